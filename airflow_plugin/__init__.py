@@ -1,0 +1,1 @@
+"""Lineal inside Airflow."""

@@ -1,0 +1,1 @@
+"""Column-level data lineage for Airflow and dbt."""

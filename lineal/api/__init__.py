@@ -1,0 +1,1 @@
+"""The REST API, independent of the server that mounts it."""

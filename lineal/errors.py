@@ -1,0 +1,21 @@
+"""Errors that are the user's to mend. Each message names the object, the cause and the remedy."""
+
+
+class LinealError(Exception):
+    """Root of Lineal's errors. The CLI prints the message and exits with status 2."""
+
+
+class InputError(LinealError):
+    """A file, observation or argument cannot be used."""
+
+
+class StoreError(LinealError):
+    """The store or the inbox cannot be read or written."""
+
+
+class NotFoundError(LinealError):
+    """A name matches nothing that the caller may see."""
+
+
+class AmbiguousNameError(LinealError):
+    """A name matches several things."""

@@ -1,0 +1,1 @@
+"""Names, observations and results. Only `results` may import more than the standard library."""

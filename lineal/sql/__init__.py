@@ -1,0 +1,1 @@
+"""SQL text to lineage. Pure: no I/O."""

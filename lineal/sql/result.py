@@ -1,0 +1,77 @@
+"""What the resolver is given, and what it answers. All names are normalised by the dialect's rules."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+DirectKind = Literal["identity", "transformation", "aggregation"]
+IndirectKind = Literal["join", "filter", "group_by", "sort", "window", "conditional"]
+Action = Literal["query", "create", "insert", "update", "delete", "merge", "alter", "drop", "other"]
+
+
+class TableName(NamedTuple):
+    """A table or a file."""
+
+    parts: tuple[str, ...]
+    """Database, schema and table, as far as they are known; for a file, its path or URL as written."""
+    is_file: bool = False
+
+
+class ColumnName(NamedTuple):
+    table: TableName
+    column: str
+
+
+@dataclass(frozen=True)
+class Session:
+    """The state in which a script starts."""
+
+    dialect: str
+    columns_of: Callable[[TableName], Sequence[str] | None]
+    """A table's column names in order, or None if they are unknown."""
+    database: str | None = None
+    search_path: tuple[str, ...] = ()
+    mask: Callable[[str], str] | None = None
+    """Gives the text that stands in for a string literal's value in expressions and `Script.masked`."""
+
+
+@dataclass
+class OutputColumn:
+    name: str
+    direct: dict[ColumnName, DirectKind] = field(default_factory=dict)
+    indirect: set[tuple[ColumnName, IndirectKind]] = field(default_factory=set)
+    """What steers this column alone: its conditions and windows."""
+    expression: str | None = None
+    reason: str | None = None
+    """`constant` or `indirect` when no value flows in; else the cause of a gap, even a partial one."""
+
+
+@dataclass
+class StatementLineage:
+    """One statement's lineage into one target."""
+
+    action: Action
+    target: TableName | None = None
+    target_type: Literal["table", "view", "file"] = "table"
+    inputs: set[TableName] = field(default_factory=set)
+    columns: list[OutputColumn] = field(default_factory=list)
+    indirect: set[tuple[ColumnName, IndirectKind]] = field(default_factory=set)
+    """What picks or orders the rows, and so bears on every column."""
+    references: set[ColumnName] = field(default_factory=set)
+    gap: str | None = None
+    """Why `columns` may be incomplete, such as a star without a schema or an unparsed statement."""
+    from_client: bool = False
+    """The rows come from VALUES, bind parameters or STDIN, so the calling code decides their origin."""
+
+
+@dataclass
+class Script:
+    statements: list[StatementLineage]
+    """Each statement as written, in order."""
+    effects: list[StatementLineage]
+    """What remains afterwards: temporary tables are folded away and renamed ones go by their last name."""
+    masked: str
+    """The text without comments and with string literals masked, except those that name a column, a path
+    or a file. It resolves to the same lineage."""
+    shape: str
+    """A digest of the text that ignores layout, comments and the values of literals."""
