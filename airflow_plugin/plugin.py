@@ -1,0 +1,26 @@
+"""What Airflow finds through the `airflow.plugins` entry point. Every task imports this module."""
+
+from urllib.parse import urlsplit
+
+from airflow.sdk.configuration import conf
+from airflow.sdk.plugins_manager import AirflowPlugin
+
+from airflow_plugin.mount import start_with_server, web_app
+
+URL_PREFIX = "/lineal"
+
+
+def _bundle_url() -> str:
+    base_path = urlsplit(conf.get("api", "base_url", fallback="") or "").path.rstrip("/")
+    return f"{base_path}{URL_PREFIX}/static/lineal.js"
+
+
+class LinealPlugin(AirflowPlugin):
+    name = "lineal"
+
+    def __init__(self) -> None:
+        self.fastapi_apps = [{"name": "Lineal", "app": web_app, "url_prefix": URL_PREFIX}]
+        self.fastapi_root_middlewares = [{"name": "Lineal start-up", "middleware": start_with_server}]
+        self.react_apps = [
+            {"name": "Lineage", "destination": "dag", "url_route": "lineage", "bundle_url": _bundle_url()}
+        ]

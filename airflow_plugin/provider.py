@@ -1,0 +1,41 @@
+"""Declares the `[lineal]` section of Airflow's configuration. Every Airflow process imports this module."""
+
+from typing import Any
+
+
+def get_provider_info() -> dict[str, Any]:
+    options = {
+        "home": _option(
+            "Folder of the inbox and the SQLite store. ``~/.lineal`` if empty.", "/var/lib/lineal"
+        ),
+        "db": _option(
+            "SQLAlchemy URL of the store. A SQLite file in ``home`` if empty.",
+            "postgresql+psycopg://lineal@db.example/lineal",
+            sensitive=True,
+        ),
+        "env": _option("Environment that this Airflow writes and reads. ``prod`` if empty.", "staging"),
+        "deadline": _option("Seconds that a task may wait for one step of capture. 2 if empty.", "5"),
+    }
+    return {
+        "package-name": "lineal",
+        "name": "Lineal",
+        "description": "Column-level data lineage inside Airflow.",
+        "config": {
+            "lineal": {
+                "description": "Lineal's settings. A ``LINEAL_*`` environment variable overrides its option.",
+                "options": options,
+            }
+        },
+    }
+
+
+def _option(description: str, example: str, sensitive: bool = False) -> dict[str, Any]:
+    # Defaults live in `Settings`, which dbt and the CLI share.
+    return {
+        "description": description,
+        "version_added": None,
+        "type": "string",
+        "example": example,
+        "default": None,
+        "sensitive": sensitive,
+    }
