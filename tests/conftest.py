@@ -9,6 +9,8 @@ import pytest
 from lineal.settings import Settings
 from tests.support.postgres import running_postgres
 
+pytest_plugins = ["tests.support.demo"]
+
 os.environ.update(DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false", SCARF_NO_ANALYTICS="true")
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 for variable in [name for name in os.environ if name.startswith(("LINEAL_", "AIRFLOW"))]:

@@ -1,0 +1,1 @@
+"""`lineal demo`: the example shop, run by a real Airflow in a home of its own."""

@@ -1,0 +1,139 @@
+"""The `lineal demo` command. Every call of the CLI loads this module, so it imports little."""
+
+import shlex
+import shutil
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from airflow_plugin.demo.errors import DemoError
+from lineal.errors import InputError
+
+if TYPE_CHECKING:
+    from airflow_plugin.demo.launcher import Demo
+
+USUAL_PORT = 8080
+_NEEDED_MODULES = ("airflow.providers.duckdb", "airflow.providers.sqlite", "dbt.adapters.duckdb", "httpx2")
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def demo(
+    port: Annotated[
+        int | None,
+        typer.Option(
+            min=0, max=65535, help=f"Port on 127.0.0.1. Default: {USUAL_PORT}, or any if it is busy."
+        ),
+    ] = None,
+    check: Annotated[bool, typer.Option("--check", help="Verify the result over HTTP, then stop.")] = False,
+    home: Annotated[
+        Path | None,
+        typer.Option(help="A new or empty folder to work in and keep. Default: a temporary one."),
+    ] = None,
+) -> None:
+    """Run an example shop in a real Airflow, change its schema, and serve its lineage."""
+    _require_extra()
+    from airflow_plugin.demo.launcher import Demo
+    from airflow_plugin.demo.progress import Progress
+
+    port = _choose_port(port)
+    # Ctrl-C is how a served demo ends, but a check that was cut short has not passed.
+    with suppress(*([] if check else [KeyboardInterrupt])), _interruptible(), _home(home) as folder:
+        progress = Progress()
+        try:
+            with Demo(folder, port, progress.begin) as running:
+                with progress:
+                    running.play()
+                _check(running) if check else _serve(running)
+        except DemoError as error:
+            typer.echo(f"Error: {error}", err=True)
+            raise typer.Exit(1) from None
+
+
+def _require_extra() -> None:
+    with suppress(ModuleNotFoundError):
+        if all(map(find_spec, _NEEDED_MODULES)):
+            return
+    raise InputError(
+        "The demo needs Airflow, dbt and DuckDB, which come with the `demo` extra. "
+        'In a checkout of Lineal, run: pip install ".[demo]"'
+    )
+
+
+def _choose_port(wanted: int | None) -> int:
+    from airflow_plugin.demo.local_airflow import available_port
+
+    if wanted is not None:
+        return available_port(wanted)
+    with suppress(InputError):
+        return available_port(USUAL_PORT)
+    return available_port()
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Turn the first stop signal into `KeyboardInterrupt`. Later ones must not cut the clean-up short."""
+
+    def interrupt(*_: object) -> None:
+        for number in _STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    previous = {number: signal.signal(number, interrupt) for number in _STOP_SIGNALS}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def _home(given: Path | None) -> Iterator[Path]:
+    """A temporary home outlives only a failure, whose logs it holds."""
+    import tempfile
+
+    if given:
+        yield given
+        return
+    folder = Path(tempfile.mkdtemp(prefix="lineal-demo-"))
+    try:
+        yield folder
+    except KeyboardInterrupt:
+        shutil.rmtree(folder)
+        raise
+    shutil.rmtree(folder)
+
+
+def _check(running: "Demo") -> None:
+    from airflow_plugin.demo.checks import verify
+
+    failed = False
+    for claim, problem in verify(running):
+        typer.echo(f"FAILED  {claim}: {problem}" if problem else f"ok      {claim}")
+        failed = failed or bool(problem)
+    if failed:
+        raise DemoError(f"The check failed. See the logs in {running.airflow.logs}")
+
+
+def _serve(running: "Demo") -> None:
+    import sysconfig
+
+    program = Path(sysconfig.get_path("scripts"), "lineal")
+    typer.echo(
+        f"\nLineage tab  {typer.style(running.tab_url(), bold=True)}\n"
+        f"User         {running.user}\n"
+        f"Password     {running.password}\n\n"
+        "In another terminal, try:\n"
+        f"  export LINEAL_HOME={shlex.quote(str(running.lineal_home))}\n"
+        f"  {shlex.quote(str(program))} trace orders.total_cents\n"
+        f"  {shlex.quote(str(program))} drift\n\n"
+        "Press Ctrl-C to stop."
+    )
+    while True:
+        running.airflow.processes.require_alive()
+        time.sleep(1)

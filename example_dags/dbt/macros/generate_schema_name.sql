@@ -1,0 +1,4 @@
+{# Names the schema `marts`, where dbt's default is `main_marts`. #}
+{% macro generate_schema_name(custom_schema_name, node) -%}
+    {{ custom_schema_name or target.schema }}
+{%- endmacro %}
