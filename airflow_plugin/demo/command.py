@@ -2,7 +2,6 @@
 
 import shlex
 import shutil
-import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from airflow_plugin.demo.errors import DemoError
+from airflow_plugin.demo.signals import interruptible
 from lineal.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 USUAL_PORT = 8080
 _NEEDED_MODULES = ("airflow.providers.duckdb", "airflow.providers.sqlite", "dbt.adapters.duckdb", "httpx2")
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def demo(
@@ -42,17 +41,22 @@ def demo(
     from airflow_plugin.demo.progress import Progress
 
     port = _choose_port(port)
-    # Ctrl-C is how a served demo ends, but a check that was cut short has not passed.
-    with suppress(*([] if check else [KeyboardInterrupt])), _interruptible(), _home(home) as folder:
-        progress = Progress()
-        try:
-            with Demo(folder, port, progress.begin) as running:
-                with progress:
-                    running.play()
-                _check(running) if check else _serve(running)
-        except DemoError as error:
-            typer.echo(f"Error: {error}", err=True)
-            raise typer.Exit(1) from None
+    progress = Progress()
+    try:
+        with interruptible(), _home(home) as folder, Demo(folder, port, progress.begin) as running:
+            with progress:
+                running.play()
+            if check:
+                _check(running)
+            else:
+                _serve(running)
+    except DemoError as error:
+        typer.echo(f"Error: {error}", err=True)
+        raise typer.Exit(1) from None
+    except KeyboardInterrupt:
+        typer.echo("\nStopped.")
+        # Ctrl-C is how a served demo ends, but a check that was cut short has not passed.
+        raise typer.Exit(1 if check else 0) from None
 
 
 def _require_extra() -> None:
@@ -73,23 +77,6 @@ def _choose_port(wanted: int | None) -> int:
     with suppress(InputError):
         return available_port(USUAL_PORT)
     return available_port()
-
-
-@contextmanager
-def _interruptible() -> Iterator[None]:
-    """Turn the first stop signal into `KeyboardInterrupt`. Later ones must not cut the clean-up short."""
-
-    def interrupt(*_: object) -> None:
-        for number in _STOP_SIGNALS:
-            signal.signal(number, signal.SIG_IGN)
-        raise KeyboardInterrupt
-
-    previous = {number: signal.signal(number, interrupt) for number in _STOP_SIGNALS}
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 
 from airflow_plugin.demo.errors import DemoError
+from airflow_plugin.demo.signals import uninterrupted
 
 PATIENCE_SECONDS = 600
 _POLL_SECONDS = 0.3
@@ -21,6 +22,7 @@ class Processes:
         self._environment = environment
         self._running: dict[str, subprocess.Popen[bytes]] = {}
 
+    @uninterrupted()
     def start(self, name: str, command: Sequence[str]) -> None:
         """Start a service. From now on, its end is an error."""
         self.logs.mkdir(parents=True, exist_ok=True)
@@ -72,6 +74,7 @@ class Processes:
                     found.update([member, *member.children(recursive=True)])
         return found
 
+    @uninterrupted()
     def stop(self) -> None:
         """Kill them all. Airflow's own shutdown would wait for running tasks."""
         frozen: set[psutil.Process] = set()

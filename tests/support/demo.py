@@ -7,7 +7,9 @@ import pytest
 def demo(tmp_path_factory):
     """A running `Demo`: see `url`, `user`, `password`, `home`, `lineal_home`, `rounds` and `tab_url()`."""
     from airflow_plugin.demo.launcher import Demo
+    from airflow_plugin.demo.signals import interruptible
 
-    with Demo(tmp_path_factory.mktemp("demo")) as running:
+    # So that a terminated test run, too, stops Airflow.
+    with interruptible(), Demo(tmp_path_factory.mktemp("demo")) as running:
         running.play()
         yield running
