@@ -5,7 +5,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib.util import find_spec
+from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,7 +19,12 @@ if TYPE_CHECKING:
     from airflow_plugin.demo.launcher import Demo
 
 USUAL_PORT = 8080
-_NEEDED_MODULES = ("airflow.providers.duckdb", "airflow.providers.sqlite", "dbt.adapters.duckdb", "httpx2")
+_NEEDED_PACKAGES = (
+    "apache-airflow-providers-duckdb",
+    "apache-airflow-providers-sqlite",
+    "dbt-duckdb",
+    "httpx2",
+)
 
 
 def demo(
@@ -60,13 +65,12 @@ def demo(
 
 
 def _require_extra() -> None:
-    with suppress(ModuleNotFoundError):
-        if all(map(find_spec, _NEEDED_MODULES)):
-            return
-    raise InputError(
-        "The demo needs Airflow, dbt and DuckDB, which come with the `demo` extra. "
-        'In a checkout of Lineal, run: pip install ".[demo]"'
-    )
+    # Importing Airflow to find out would write to the user's own Airflow home.
+    if not all(any(metadata.distributions(name=name)) for name in _NEEDED_PACKAGES):
+        raise InputError(
+            "The demo needs Airflow, dbt and DuckDB, which come with the `demo` extra. "
+            'In a checkout of Lineal, run: pip install ".[demo]"'
+        )
 
 
 def _choose_port(wanted: int | None) -> int:

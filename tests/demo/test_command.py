@@ -26,8 +26,11 @@ def test_a_folder_with_files_is_left_alone(lineal, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
 
 
-def test_a_missing_extra_gets_the_install_command():
-    script = "import sys; sys.modules['airflow'] = None; from lineal.cli.main import main; main()"
+def test_a_missing_extra_gets_the_install_command(home):
+    script = (
+        "from airflow_plugin.demo import command; command._NEEDED_PACKAGES += ('not-installed',); "
+        "from lineal.cli.main import main; main()"
+    )
     done = subprocess.run([sys.executable, "-c", script, "demo"], capture_output=True, text=True)
     assert done.returncode == 2
     assert 'pip install ".[demo]"' in done.stderr
@@ -72,7 +75,7 @@ def test_a_failed_step_exits_1_and_keeps_its_log(lineal, tmp_path, monkeypatch):
 def test_a_signal_leaves_no_process_and_no_file(tmp_path, number, options, status):
     with subprocess.Popen(
         ["lineal", "demo", "--port", "0", *options],
-        env=os.environ | {"TMPDIR": str(tmp_path)},
+        env=os.environ | {"TMPDIR": str(tmp_path), "HOME": str(tmp_path)},
         stdout=subprocess.DEVNULL,
         preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
     ) as command:
