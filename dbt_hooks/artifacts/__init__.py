@@ -1,0 +1,1 @@
+"""Turns dbt's artifacts into an observation, for the hook and the CLI alike. Standard library only."""

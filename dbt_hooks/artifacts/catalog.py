@@ -1,0 +1,60 @@
+"""The real columns of relations, from catalog.json or from the database."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from dbt_hooks.artifacts.files import Artifact, Json, blaming
+from dbt_hooks.artifacts.project import Project
+from dbt_hooks.artifacts.warehouse import relation_identifier
+from lineal.model.observation import Column
+
+Place = tuple[str, str, str]
+"""Database, schema and name."""
+
+
+@dataclass
+class Catalog:
+    at: float
+    columns: dict[str, list[Column]]
+    """By the node's unique id."""
+
+
+def read_catalog(artifact: Artifact, project: Project) -> Catalog:
+    """The entries that describe this manifest's relations. One left by another target has none."""
+    columns = {}
+    with blaming(artifact.path):
+        for key, entry in {**artifact.content["sources"], **artifact.content["nodes"]}.items():
+            found = entry["metadata"]
+            place = (found.get("database") or "", found["schema"], found["name"])
+            if key in project.nodes and _is_at(project.nodes[key], place) and entry["columns"]:
+                listed = (
+                    Column(c["name"], c.get("type"), int(c["index"])) for c in entry["columns"].values()
+                )
+                columns[key] = top_level_columns(listed)
+    return Catalog(artifact.generated_at, columns)
+
+
+def place_of(node: Json) -> Place:
+    return node.get("database") or "", node.get("schema") or "", relation_identifier(node)
+
+
+def folded(place: Place) -> Place:
+    return place[0].lower(), place[1].lower(), place[2].lower()
+
+
+def top_level_columns(columns: Iterable[Column]) -> list[Column]:
+    """In order, and without the fields of structs, which BigQuery's catalog lists as `column.field`."""
+    ordered = sorted(columns, key=lambda column: column.ordinal or 0)
+    structs = {column.name for column in ordered if (column.type or "").startswith(("STRUCT<", "ARRAY<"))}
+    if not structs:
+        return ordered
+    kept = [
+        column for column in ordered if "." not in column.name or column.name.split(".")[0] not in structs
+    ]
+    # The fields were numbered too, and would leave holes that look like dropped columns.
+    return [Column(column.name, column.type, number) for number, column in enumerate(kept, 1)]
+
+
+def _is_at(node: Json, place: Place) -> bool:
+    expected, found = folded(place_of(node)), folded(place)
+    return expected[1:] == found[1:] and (expected[0] == found[0] or not expected[0] or not found[0])

@@ -1,0 +1,87 @@
+"""Opens one artifact, and says what is wrong with it if it cannot be used."""
+
+import gc
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from lineal.errors import InputError
+
+Json = dict[str, Any]
+
+MAX_BYTES = 2 * 1024**3
+OLDEST_MANIFEST = 7
+_SCHEMA_URL = re.compile(r"/([\w-]+)/v(\d+)\.json")
+_REMEDY = "Run dbt again, or download the file again."
+
+
+@dataclass
+class Artifact:
+    path: Path
+    content: Json
+    invocation_id: str
+    generated_at: float
+
+
+def read_artifact(path: Path) -> Artifact:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is over the limit of 2 GiB. Split the dbt project.")
+        content = json.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be read ({error.strerror}). Check the path and its rights."
+        ) from None
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(f"{path} is cut short or is not JSON ({place}). {_REMEDY}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Use the file as dbt wrote it.") from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{path} has deeper nesting or longer numbers than dbt writes. {_REMEDY}") from None
+    return artifact_from(path, content)
+
+
+def artifact_from(path: Path, content: Json) -> Artifact:
+    """Check that `content` is what the file's name promises."""
+    with blaming(path):
+        metadata = content["metadata"]
+        schema = _SCHEMA_URL.search(metadata["dbt_schema_version"])
+        kind, version = (schema[1].replace("-", "_"), int(schema[2])) if schema else ("unknown", 0)
+        if kind != path.stem:
+            raise InputError(f"{path} holds dbt's {kind} artifact. Put the real {path.name} in its place.")
+        if kind == "manifest" and version < OLDEST_MANIFEST:
+            raise InputError(f"{path} is a v{version} manifest. Write it again with dbt 1.3 or later.")
+        return Artifact(path, content, metadata.get("invocation_id") or "", seconds(metadata["generated_at"]))
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Report a missing or ill-typed field as a fault of this file."""
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else "a field has the wrong type"
+        raise InputError(f"{path} is not a {path.name} as dbt writes it: {cause}. {_REMEDY}") from error
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Artifacts are millions of objects with no cycles, which the garbage collector would scan in vain."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def seconds(timestamp: str) -> float:
+    moment = datetime.fromisoformat(timestamp)
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

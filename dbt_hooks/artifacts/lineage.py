@@ -1,0 +1,123 @@
+"""What each kind of node reads and writes."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from dbt_hooks.artifacts.files import Json
+from dbt_hooks.artifacts.folder import Artifacts
+from dbt_hooks.artifacts.project import config_of, is_relation, materialization
+from dbt_hooks.artifacts.results import Result
+from dbt_hooks.artifacts.warehouse import Warehouse
+from lineal.model import identity
+from lineal.model.observation import DatasetRef, Evidence, Lineage, Statement
+
+# dbt leaves these databases' search path alone, so a bare name is not in the target's schema first.
+_SESSION_SCHEMAS = {"postgres": "public", "redshift": "public", "duckdb": "main"}
+_THIS = re.compile(r"\{\{-?\s*this\s*-?\}\}")
+_NOT_COMPILED = "not compiled"
+
+
+class LineageReader:
+    def __init__(self, artifacts: Artifacts, warehouse: Warehouse) -> None:
+        self._project = project = artifacts.project
+        self._invocation = artifacts.invocation
+        self._warehouse = warehouse
+        self.datasets = {key: warehouse.dataset(n) for key, n in project.nodes.items() if is_relation(n)}
+        # Snowflake's names are unquoted unless a project asks otherwise, and a session's are exact.
+        quoted = (project.manifest.content["metadata"].get("quoting") or {}).get("schema")
+        spell = str.upper if warehouse.platform == "snowflake" and not quoted else str
+        self._database = spell(project.database) if project.database else None
+        schemas = (_SESSION_SCHEMAS.get(warehouse.platform), project.schema)
+        self._search_path = list(dict.fromkeys(spell(schema) for schema in schemas if schema))
+
+    def of_build(self, node: Json, result: Result | None) -> Lineage:
+        """The lineage of a model, seed or snapshot."""
+        target, file = self.datasets[node["unique_id"]], self._warehouse.exported_file(node)
+        reason = {"python": "Python model", "sql": None}.get(node.get("language") or "sql", "not SQL")
+        reason = "seed" if node["resource_type"] == "seed" else reason
+        sql = None if reason else self._sql(node, result)
+        evidence = self._evidence(result, known=bool(sql or reason))
+        if not sql:
+            outputs = [target, file] if file else [target]
+            return Lineage(
+                evidence, inputs=self._inputs(node), outputs=outputs, reason=reason or _NOT_COMPILED
+            )
+        statement = self._statement(node, sql)
+        statement.target = target
+        if self._adds_to_existing(node, sql, result):
+            statement.target_mode, statement.variant = "insert_by_name", "incremental"
+        copies = [replace(statement, target=file, variant="file")] if file else []
+        return Lineage(evidence, [statement, *copies])
+
+    def of_test(self, node: Json, result: Result | None) -> Lineage:
+        if sql := self._sql(node, result):
+            return Lineage(self._evidence(result, known=True), [self._statement(node, sql)])
+        return Lineage("intended", inputs=self._inputs(node), reason=_NOT_COMPILED)
+
+    def of_exposure(self, node: Json) -> Lineage:
+        return Lineage(
+            "complete", inputs=self._inputs(node), outputs=[exposure_asset(node)], reason="exposure"
+        )
+
+    def _inputs(self, node: Json) -> list[DatasetRef]:
+        return [self.datasets[key] for key in self._project.inputs(node["unique_id"])]
+
+    def _evidence(self, result: Result | None, known: bool) -> Evidence:
+        if result:
+            return result.evidence if known else "intended"
+        return "complete" if known and not self._invocation else "intended"
+
+    def _statement(self, node: Json, sql: str) -> Statement:
+        # Nothing later knows dbt's working directory, so the files of sources get their whole paths here.
+        for key in self._project.inputs(node["unique_id"]):
+            if location := self._warehouse.source_location(self._project.nodes[key]):
+                whole = self._warehouse.absolute(location).replace("'", "''")
+                sql = sql.replace(f"'{location}'", f"'{whole}'")
+        inputs = self._inputs(node)
+        return Statement(
+            sql, self._warehouse.instance, self._database, self._search_path, inputs=inputs, variant="full"
+        )
+
+    def _sql(self, node: Json, result: Result | None) -> str | None:
+        if not result:
+            # A manifest that a program reuses between invocations still holds the SQL of earlier ones.
+            return None if self._invocation else node.get("compiled_code")
+        if result.last_batch and not result.sql:
+            return _batch_sql(self._project.manifest.path.parent, node, result.last_batch)
+        return result.sql or node.get("compiled_code")
+
+    def _adds_to_existing(self, node: Json, sql: str, result: Result | None) -> bool:
+        """dbt does not record which form of an incremental model ran. Without a sign, it added rows."""
+        config = config_of(node)
+        if node["resource_type"] == "snapshot":
+            return True
+        if materialization(node) != "incremental":
+            return False
+        if config.get("incremental_strategy") == "microbatch":
+            return True
+        asked = bool(self._invocation and self._invocation.full_refresh)
+        if asked if config.get("full_refresh") is None else config["full_refresh"]:
+            return False
+        if result and result.response_code.startswith(("SELECT", "CREATE")):
+            return False
+        return not _THIS.search(node.get("raw_code") or "") or (node.get("relation_name") or "") in sql
+
+
+def exposure_asset(node: Json) -> DatasetRef:
+    return identity.asset(node.get("label") or node["name"])
+
+
+def _batch_sql(target_dir: Path, node: Json, batch_start: str) -> str | None:
+    """A microbatch model's SQL is only on disk, in a file per batch that is named after its start."""
+    source = Path(node["original_file_path"])
+    compiled = (target_dir / "compiled").resolve()
+    folder = (compiled / node["package_name"] / source.with_suffix("")).resolve()
+    if not folder.is_relative_to(compiled):
+        return None
+    start = re.sub(r"\D", "", batch_start)
+    for path in sorted(folder.glob("*.sql"), reverse=True):
+        stamp = re.sub(r"\D", "", path.stem.removeprefix(source.stem))
+        if stamp and start.startswith(stamp):
+            return path.read_text(encoding="utf-8-sig")
+    return None

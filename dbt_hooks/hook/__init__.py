@@ -1,0 +1,1 @@
+"""What runs inside dbt. Only this package imports dbt."""
