@@ -1,0 +1,36 @@
+import { Stack, Text } from "@chakra-ui/react";
+import type { ReactNode } from "react";
+import type { DatasetDetail } from "../api/types";
+import { Facts } from "../parts/Facts";
+import { kindOf } from "../parts/kinds";
+import { OutsideLink } from "../parts/links";
+import { Time } from "../parts/Time";
+import { spoken } from "../parts/words";
+
+export function About({ dataset }: { dataset: DatasetDetail }) {
+  const properties = Object.entries(dataset.properties).map(([key, value]): [string, ReactNode] => [
+    spoken(key),
+    value,
+  ]);
+  return (
+    <Stack gap={3}>
+      {dataset.description && (
+        <Text whiteSpace="pre-line" overflowWrap="anywhere">
+          {dataset.description}
+        </Text>
+      )}
+      <Facts
+        facts={[
+          ["Kind", kindOf(dataset.type).label],
+          ["Owner", dataset.owners.join(", ") || "None named"],
+          ["Link", dataset.url && <OutsideLink key="url" url={dataset.url} />],
+          ["Tags", dataset.tags.join(", ")],
+          ["Newest row", dataset.loaded_at && <Time key="at" at={dataset.loaded_at} />],
+          ...properties,
+          ["Stored in", dataset.instance.includes("://") && dataset.instance],
+          ["Lineage gap", dataset.gap],
+        ]}
+      />
+    </Stack>
+  );
+}

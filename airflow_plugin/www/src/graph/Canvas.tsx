@@ -1,0 +1,103 @@
+import { ButtonGroup, IconButton } from "@chakra-ui/react";
+import { MiniMap, Panel, ReactFlow, useReactFlow } from "@xyflow/react";
+import { type FocusEvent, useMemo } from "react";
+import { FiMaximize, FiMinus, FiPlus } from "react-icons/fi";
+import { useAddress } from "../address";
+import { Actions, type CardActions, type CardNode, nodeTypes } from "./Cards";
+import { framing, revealing, type Size, useCamera } from "./camera";
+import { boundsOf } from "./layout";
+import type { Scene } from "./scene";
+import { Wires } from "./Wires";
+
+const SMALLEST_ZOOM = 0.05;
+const MINIMAP_FROM = 30;
+
+function useCardActions(): CardActions {
+  const { address, go } = useAddress();
+  return useMemo(
+    () => ({
+      select: (dataset, panel = address.panel) => go({ dataset, panel, edge: undefined }),
+      toggle: (id) =>
+        go({
+          open: address.open.includes(id)
+            ? address.open.filter((other) => other !== id)
+            : [...address.open, id],
+        }),
+      light: (id) => go({ column: id === address.column ? undefined : id, edge: undefined }),
+      unfold: (id) => go({ more: [...address.more, id] }),
+    }),
+    [address, go],
+  );
+}
+
+type Props = { scene: Scene; screen: Size; subject: string; centre?: string };
+
+export function Canvas({ scene: { cards, wires }, screen, subject, centre }: Props) {
+  const { address, go } = useAddress();
+  const flow = useReactFlow();
+  const onSteer = useCamera({ cards, screen, subject, centre });
+  const nodes = useMemo(
+    () =>
+      cards.map((placed): CardNode => {
+        const { id } = placed.card;
+        const { x, y, width, height } = placed.box;
+        const choices = {
+          selected: id === address.dataset,
+          open: address.open.includes(id),
+          column: address.column,
+        };
+        return { id, type: "card", position: { x, y }, width, height, data: { ...placed, ...choices } };
+      }),
+    [cards, address],
+  );
+
+  const followKeyboard = ({ target }: FocusEvent) => {
+    const id = target.matches(":focus-visible") && target.closest("[data-id]")?.getAttribute("data-id");
+    const box = cards.find(({ card }) => card.id === id)?.box;
+    if (box) flow.setViewport(revealing(box, flow.getViewport(), screen));
+  };
+  const fit = () => {
+    const whole = boundsOf(cards.map(({ box }) => box));
+    return flow.setViewport(framing(whole, whole, screen, SMALLEST_ZOOM));
+  };
+  const controls = [
+    { label: "Zoom in", icon: <FiPlus />, run: () => flow.zoomIn() },
+    { label: "Zoom out", icon: <FiMinus />, run: () => flow.zoomOut() },
+    { label: "Fit the whole graph", icon: <FiMaximize />, run: fit },
+  ];
+
+  return (
+    <Actions value={useCardActions()}>
+      <ReactFlow
+        id="lineal"
+        aria-label="Lineage graph"
+        nodes={nodes}
+        nodeTypes={nodeTypes}
+        minZoom={SMALLEST_ZOOM}
+        maxZoom={2}
+        nodesDraggable={false}
+        nodesConnectable={false}
+        nodesFocusable={false}
+        elementsSelectable={false}
+        disableKeyboardA11y
+        zoomOnDoubleClick={false}
+        deleteKeyCode={null}
+        panActivationKeyCode={null}
+        onMove={(event) => event && onSteer()}
+        onFocus={followKeyboard}
+      >
+        <Wires wires={wires} chosen={address.edge} choose={(edge) => go({ edge })} />
+        <Panel position="bottom-left" style={{ margin: 8 }}>
+          <ButtonGroup attached size="2xs" variant="outline" colorPalette="gray" bg="bg" borderRadius="sm">
+            {controls.map(({ label, icon, run }) => (
+              <IconButton key={label} aria-label={label} title={label} onClick={() => run().then(onSteer)}>
+                {icon}
+              </IconButton>
+            ))}
+          </ButtonGroup>
+        </Panel>
+        {cards.length >= MINIMAP_FROM && <MiniMap pannable style={{ width: 130, height: 90 }} />}
+      </ReactFlow>
+    </Actions>
+  );
+}

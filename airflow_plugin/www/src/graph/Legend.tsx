@@ -1,0 +1,86 @@
+import { Center, Grid, HStack, Stack } from "@chakra-ui/react";
+import type { ReactNode } from "react";
+import { FiInfo } from "react-icons/fi";
+import { Flyout } from "../parts/Flyout";
+import { KINDS } from "../parts/kinds";
+import { Section } from "../parts/Section";
+import { STATES, StateDot } from "../parts/State";
+import { spoken } from "../parts/words";
+import { DriftMark, GapMark } from "./Marks";
+import { MEANINGS } from "./WireDetail";
+
+function Entry({ label, wide, children }: { label: string; wide?: boolean; children: ReactNode }) {
+  return (
+    <HStack>
+      <Center aria-hidden width={wide ? 11 : 4} flexShrink={0}>
+        {children}
+      </Center>
+      {label}
+    </HStack>
+  );
+}
+
+const swatch = (role?: string) => (
+  <div className="lineal-card" data-role={role} style={{ width: 30, height: 16 }} />
+);
+
+const line = (kind: string) => (
+  <svg width={30} height={8} aria-hidden="true" data-tone="lit" data-kind={kind}>
+    <path className="lineal-wire" d="M0,4 H30" />
+  </svg>
+);
+
+export function Legend() {
+  return (
+    <Flyout label="Legend" icon={<FiInfo />} width="auto">
+      <Grid templateColumns="repeat(3, auto)" gap={6} fontSize="xs" whiteSpace="nowrap">
+        <Stack gap={3}>
+          <Section title="Datasets">
+            <Entry wide label="Written by this Dag">
+              {swatch("written")}
+            </Entry>
+            <Entry wide label="Read by this Dag">
+              {swatch("read")}
+            </Entry>
+            <Entry wide label="Further up or downstream">
+              {swatch()}
+            </Entry>
+            <Entry wide label="Columns added">
+              <DriftMark count={1} breaking={false} />
+            </Entry>
+            <Entry wide label="Removed, renamed or retyped">
+              <DriftMark count={1} breaking />
+            </Entry>
+            <Entry wide label="Incomplete lineage">
+              <GapMark reason="" />
+            </Entry>
+          </Section>
+          <Section title="A column's path">
+            {(["direct", "indirect", "table"] as const).map((kind) => (
+              <Entry key={kind} wide label={MEANINGS[kind]}>
+                {line(kind)}
+              </Entry>
+            ))}
+          </Section>
+        </Stack>
+        <Section title="Kinds">
+          {[...KINDS].map(
+            ([type, kind]) =>
+              type !== "column" && (
+                <Entry key={type} label={kind.label}>
+                  <kind.icon />
+                </Entry>
+              ),
+          )}
+        </Section>
+        <Section title="Last run">
+          {[...STATES.keys()].map((state) => (
+            <Entry key={state} label={spoken(state)}>
+              <StateDot state={state} />
+            </Entry>
+          ))}
+        </Section>
+      </Grid>
+    </Flyout>
+  );
+}

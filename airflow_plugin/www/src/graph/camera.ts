@@ -1,0 +1,107 @@
+import { useReactFlow, type Viewport } from "@xyflow/react";
+import { useLayoutEffect, useRef } from "react";
+import { type Box, boundsOf } from "./layout";
+import type { PlacedCard } from "./scene";
+
+export type Size = { width: number; height: number };
+
+/** Below this zoom, names cannot be read: a large graph opens on a part of itself instead. */
+const READABLE = 0.72;
+const LARGEST = 1.15;
+const MARGIN = 20;
+
+const clamp = (value: number, low: number, high: number) => Math.max(low, Math.min(high, value));
+const middle = (box: Box) => ({ x: box.x + box.width / 2, y: box.y + box.height / 2 });
+
+/** Shows all of `whole` if that can be read, or else the part of it around `centre`. */
+export function framing(whole: Box, centre: Box, screen: Size, smallest = READABLE): Viewport {
+  const fitting = Math.min(
+    (screen.width - 2 * MARGIN) / whole.width,
+    (screen.height - 2 * MARGIN) / whole.height,
+  );
+  const zoom = clamp(fitting, smallest, LARGEST);
+  const offset = (axis: "x" | "y", extent: "width" | "height") => {
+    const spare = screen[extent] - whole[extent] * zoom;
+    const origin = -whole[axis] * zoom;
+    if (spare >= 2 * MARGIN) return origin + spare / 2;
+    return clamp(screen[extent] / 2 - middle(centre)[axis] * zoom, origin + spare - MARGIN, origin + MARGIN);
+  };
+  return { x: offset("x", "width"), y: offset("y", "height"), zoom };
+}
+
+/** The smallest pan that brings `box` on screen. */
+export function revealing(box: Box, { x, y, zoom }: Viewport, screen: Size): Viewport {
+  return {
+    x: clamp(x, MARGIN - box.x * zoom, screen.width - MARGIN - (box.x + box.width) * zoom),
+    y: clamp(y, MARGIN - box.y * zoom, screen.height - MARGIN - (box.y + box.height) * zoom),
+    zoom,
+  };
+}
+
+function nearest(cards: PlacedCard[], point: { x: number; y: number }) {
+  const distance = ({ box }: PlacedCard) => Math.hypot(middle(box).x - point.x, middle(box).y - point.y);
+  return cards.toSorted((a, b) => distance(a) - distance(b))[0];
+}
+
+/** After a new layout, keeps the card nearest the middle of the screen where it was. */
+function holding(
+  before: PlacedCard[],
+  after: PlacedCard[],
+  { x, y, zoom }: Viewport,
+  screen: Size,
+): Viewport {
+  const boxes = new Map(after.map(({ card, box }) => [card.id, box]));
+  const kept = before.filter(({ card }) => boxes.has(card.id) && "dataset" in card);
+  const anchor = nearest(kept, { x: (screen.width / 2 - x) / zoom, y: (screen.height / 2 - y) / zoom });
+  const moved = anchor && boxes.get(anchor.card.id);
+  if (!moved) return { x, y, zoom };
+  return { x: x + (anchor.box.x - moved.x) * zoom, y: y + (anchor.box.y - moved.y) * zoom, zoom };
+}
+
+function opening(cards: PlacedCard[], centreId: string | undefined, screen: Size) {
+  const lit = cards.filter(({ dimmed }) => !dimmed);
+  const own = lit.filter(({ card }) => "dataset" in card && card.dataset.side === "start");
+  const main = own.length ? own : lit;
+  const mainBounds = boundsOf(main.map(({ box }) => box));
+  // The middle of a sparse graph may be empty, so a real card is aimed at.
+  const centre = cards.find(({ card }) => card.id === centreId) ?? nearest(main, middle(mainBounds));
+  return framing(boundsOf(lit.map(({ box }) => box)), centre?.box ?? mainBounds, screen);
+}
+
+type Shot = {
+  cards: PlacedCard[];
+  screen: Size;
+  /** Names what is shown. When it changes the graph is framed anew; otherwise the camera moves little. */
+  subject: string;
+  centre?: string;
+};
+
+/** Returns a callback for when the user moves the camera, after which resizing leaves it alone. */
+export function useCamera({ cards, screen, subject, centre }: Shot) {
+  const flow = useReactFlow();
+  const previous = useRef<Shot>(undefined);
+  const steered = useRef(false);
+
+  useLayoutEffect(() => {
+    const before = previous.current;
+    previous.current = { cards, screen, subject, centre };
+    if (!cards.length) return;
+    const duration = before && !matchMedia("(prefers-reduced-motion: reduce)").matches ? 200 : 0;
+    const move = (to: Viewport) => flow.setViewport(to, { duration, interpolate: "linear" });
+    if (before?.subject !== subject || (before.screen !== screen && !steered.current)) {
+      steered.current = false;
+      move(opening(cards, centre, screen));
+      return;
+    }
+    const now = flow.getViewport();
+    const held = holding(before.cards, cards, now, screen);
+    if (held.x !== now.x || held.y !== now.y) flow.setViewport(held);
+    const chosen = cards.find(({ card }) => card.id === centre);
+    if (chosen && (before.centre !== centre || before.screen !== screen))
+      move(revealing(chosen.box, held, screen));
+  }, [flow, cards, screen, subject, centre]);
+
+  return () => {
+    steered.current = true;
+  };
+}

@@ -1,0 +1,58 @@
+// biome-ignore-all lint/suspicious/noArrayIndexKey: lines and words have only their position
+import { Box } from "@chakra-ui/react";
+import { Highlight, type PrismTheme } from "prism-react-renderer";
+
+const coloured = (palette: string, ...types: string[]) => ({
+  types,
+  style: { color: `var(--chakra-colors-${palette})` },
+});
+
+const theme: PrismTheme = {
+  plain: {},
+  styles: [
+    coloured("fg-info", "keyword", "boolean"),
+    coloured("green-fg", "string", "triple-quoted-string"),
+    coloured("purple-fg", "function", "decorator", "number"),
+    coloured("fg-muted", "comment"),
+  ],
+};
+
+// Colouring makes an element of every word, which generated SQL has too many of.
+const LONGEST_COLOURED = 30_000;
+
+export function Code({ text, language }: { text: string; language: string }) {
+  const code = text.replace(/^\s*\n/, "").trimEnd();
+  return (
+    <Box
+      as="pre"
+      tabIndex={0}
+      padding={2}
+      maxHeight="320px"
+      overflow="auto"
+      bg="bg.muted"
+      borderRadius="sm"
+      fontFamily="mono"
+      fontSize="xs"
+      whiteSpace="pre-wrap"
+      overflowWrap="anywhere"
+    >
+      {code.length > LONGEST_COLOURED ? (
+        code
+      ) : (
+        <Highlight code={code} language={language} theme={theme}>
+          {({ tokens, getTokenProps }) => (
+            <>
+              {tokens.map((line, row) => (
+                <div key={row}>
+                  {line.map((token, at) => (
+                    <span key={at} {...getTokenProps({ token })} />
+                  ))}
+                </div>
+              ))}
+            </>
+          )}
+        </Highlight>
+      )}
+    </Box>
+  );
+}

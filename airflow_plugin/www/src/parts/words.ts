@@ -1,0 +1,9 @@
+export const counted = (count: number, noun: string) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** `ml_model` becomes `Ml model`. */
+export const spoken = (name: string) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+
+/** What comes before the label in a full name: a table's database and schema, or a file's folder. */
+export const parentName = ({ name, label }: { name: string; label: string }) =>
+  name.endsWith(label) ? name.slice(0, Math.max(0, name.length - label.length - 1)) : "";
