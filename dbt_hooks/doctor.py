@@ -19,7 +19,8 @@ _PROBE = """
 import json, pkgutil, sys
 from importlib.metadata import distributions
 sys.path = [entry for entry in sys.path if entry]
-found = {"python": sys.version_info[:2], "dbt": next((d.version for d in distributions(name="dbt-core")), None)}
+found = {"python": sys.version_info[:2]}
+found["dbt"] = next((each.version for each in distributions(name="dbt-core")), None)
 found["listed"] = any(module.name == "dbt_hooks" for module in pkgutil.iter_modules())
 try:
     import dbt_hooks.artifacts.observe, lineal.emit

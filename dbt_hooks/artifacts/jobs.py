@@ -23,14 +23,19 @@ def run_key(invocation: Invocation, job_key: str) -> str:
 
 class JobReader:
     def __init__(
-        self, artifacts: Artifacts, lineage: LineageReader, describer: Describer, launch: Launch
+        self,
+        artifacts: Artifacts,
+        lineage: LineageReader,
+        describer: Describer,
+        versions: CodeVersions,
+        launch: Launch,
     ) -> None:
         self._project = artifacts.project
         self._invocation = artifacts.invocation
         self._lineage = lineage
         self._describer = describer
         self._launch = launch
-        self._versions = CodeVersions(artifacts.project)
+        self._versions = versions
 
     def jobs(self) -> Iterator[JobReport]:
         results = self._invocation.results if self._invocation else {}
@@ -42,13 +47,11 @@ class JobReader:
             if not job:
                 continue
             job.owners = self._describer.owners(node)
-            if job.kind == "exposure":
+            # After a run, the code of a node that was not selected may not be what wrote its table.
+            if result or not self._invocation or job.kind == "exposure":
                 job.code = self._versions.code(node)
-            elif self._invocation and result:
-                job.code, job.run = self._versions.code(node), self._run(self._invocation, key, result)
-            elif not self._invocation:
-                # After a run, the code of a node that was not selected is not what wrote its table.
-                job.code = self._versions.code(node)
+            if result and self._invocation and job.kind != "exposure":
+                job.run = self._run(self._invocation, key, result)
             yield job
 
     def _job(self, node: Json, result: Result | None) -> JobReport | None:
@@ -62,7 +65,8 @@ class JobReader:
             job.operator = (node.get("test_metadata") or {}).get("name") or "singular"
             job.lineage = self._lineage.of_test(node, result)
             job.subject = self._lineage.datasets.get(self._tested_node(node))
-            job.subject_column = (node.get("column_name") or "").strip('"`') or None if job.subject else None
+            if job.subject and node.get("column_name"):
+                job.subject_column = node["column_name"].strip('"`')
         elif kind == "unit_test":
             # It runs on fixtures, and reads no table.
             job.kind, job.operator, job.lineage = "test", "unit", Lineage("complete")

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from dbt_hooks.artifacts.files import Json
 from dbt_hooks.artifacts.folder import Artifacts
+from dbt_hooks.artifacts.macros import Macros
 from dbt_hooks.artifacts.project import config_of, is_relation, materialization
 from dbt_hooks.artifacts.results import Result
+from dbt_hooks.artifacts.snapshots import with_history_columns
 from dbt_hooks.artifacts.warehouse import Warehouse
 from lineal.model import identity
 from lineal.model.observation import DatasetRef, Evidence, Lineage, Statement
@@ -19,10 +21,11 @@ _NOT_COMPILED = "not compiled"
 
 
 class LineageReader:
-    def __init__(self, artifacts: Artifacts, warehouse: Warehouse) -> None:
+    def __init__(self, artifacts: Artifacts, warehouse: Warehouse, macros: Macros) -> None:
         self._project = project = artifacts.project
         self._invocation = artifacts.invocation
         self._warehouse = warehouse
+        self._macros = macros
         self.datasets = {key: warehouse.dataset(n) for key, n in project.nodes.items() if is_relation(n)}
         # Snowflake's names are unquoted unless a project asks otherwise, and a session's are exact.
         quoted = (project.manifest.content["metadata"].get("quoting") or {}).get("schema")
@@ -33,22 +36,39 @@ class LineageReader:
 
     def of_build(self, node: Json, result: Result | None) -> Lineage:
         """The lineage of a model, seed or snapshot."""
-        target, file = self.datasets[node["unique_id"]], self._warehouse.exported_file(node)
-        reason = {"python": "Python model", "sql": None}.get(node.get("language") or "sql", "not SQL")
-        reason = "seed" if node["resource_type"] == "seed" else reason
+        target, by_products = self.datasets[node["unique_id"]], self.by_products(node)
+        reason = _reason_for_no_sql(node)
         sql = None if reason else self._sql(node, result)
         evidence = self._evidence(result, known=bool(sql or reason))
         if not sql:
-            outputs = [target, file] if file else [target]
-            return Lineage(
-                evidence, inputs=self._inputs(node), outputs=outputs, reason=reason or _NOT_COMPILED
-            )
-        statement = self._statement(node, sql)
+            outputs = [target, *by_products.values()]
+            return Lineage(evidence, [], self._inputs(node), outputs, reason=reason or _NOT_COMPILED)
+        is_snapshot = node["resource_type"] == "snapshot"
+        statement = self._statement(node, with_history_columns(node, sql) if is_snapshot else sql)
         statement.target = target
-        if self._adds_to_existing(node, sql, result):
+        statements = [statement]
+        if file := by_products.get("file"):
+            statements.append(replace(statement, target=file))
+        if pointer := by_products.get("view"):
+            copy = f"select * from {node['relation_name']}"
+            statements.append(replace(statement, sql=copy, target=pointer, inputs=[target]))
+        if is_snapshot or self._adds_to_existing(node, sql, result):
             statement.target_mode, statement.variant = "insert_by_name", "incremental"
-        copies = [replace(statement, target=file, variant="file")] if file else []
-        return Lineage(evidence, [statement, *copies])
+        return Lineage(evidence, statements)
+
+    def by_products(self, node: Json) -> dict[str, DatasetRef]:
+        """By type: an external model's file, and the view that points to a model's latest version."""
+        made = {}
+        if file := self._warehouse.exported_file(node):
+            made["file"] = file
+        pointer = config_of(node).get("latest_version_pointer") or {}
+        is_latest = node.get("version") is not None and str(node["version"]) == str(
+            node.get("latest_version")
+        )
+        by_default = bool(self._invocation and self._invocation.points_to_latest_versions)
+        if is_latest and _setting(pointer.get("enabled"), by_default):
+            made["view"] = self._warehouse.dataset(node | {"alias": pointer.get("alias") or node["name"]})
+        return made
 
     def of_test(self, node: Json, result: Result | None) -> Lineage:
         if sql := self._sql(node, result):
@@ -80,32 +100,45 @@ class LineageReader:
         )
 
     def _sql(self, node: Json, result: Result | None) -> str | None:
+        compiled: str | None = node.get("compiled_code")
         if not result:
             # A manifest that a program reuses between invocations still holds the SQL of earlier ones.
-            return None if self._invocation else node.get("compiled_code")
+            return None if self._invocation else compiled
         if result.last_batch and not result.sql:
             return _batch_sql(self._project.manifest.path.parent, node, result.last_batch)
-        return result.sql or node.get("compiled_code")
+        return result.sql or compiled
 
     def _adds_to_existing(self, node: Json, sql: str, result: Result | None) -> bool:
         """dbt does not record which form of an incremental model ran. Without a sign, it added rows."""
         config = config_of(node)
-        if node["resource_type"] == "snapshot":
-            return True
         if materialization(node) != "incremental":
             return False
         if config.get("incremental_strategy") == "microbatch":
             return True
-        asked = bool(self._invocation and self._invocation.full_refresh)
-        if asked if config.get("full_refresh") is None else config["full_refresh"]:
+        if _setting(config.get("full_refresh"), bool(self._invocation and self._invocation.full_refresh)):
             return False
         if result and result.response_code.startswith(("SELECT", "CREATE")):
             return False
-        return not _THIS.search(node.get("raw_code") or "") or (node.get("relation_name") or "") in sql
+        if (node.get("relation_name") or "") in sql:
+            return True
+        # A model that can read itself, and did not, was built from nothing.
+        texts = (node.get("raw_code") or "", *map(self._macros.text_from, self._macros.called_by(node)))
+        return not any(map(_THIS.search, texts))
 
 
 def exposure_asset(node: Json) -> DatasetRef:
     return identity.asset(node.get("label") or node["name"])
+
+
+def _reason_for_no_sql(node: Json) -> str | None:
+    if node["resource_type"] == "seed":
+        return "seed"
+    language = node.get("language") or "sql"
+    return None if language == "sql" else f"{language.capitalize()} model"
+
+
+def _setting(of_node: bool | None, of_invocation: bool) -> bool:
+    return of_invocation if of_node is None else of_node
 
 
 def _batch_sql(target_dir: Path, node: Json, batch_start: str) -> str | None:

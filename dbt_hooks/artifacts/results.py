@@ -55,6 +55,7 @@ class Invocation:
     started_at: float
     ended_at: float
     full_refresh: bool
+    points_to_latest_versions: bool
     results: dict[str, Result]
 
 
@@ -76,6 +77,7 @@ def read_invocation(artifact: Artifact) -> Invocation | None:
             started_at=seconds(start) if start else artifact.generated_at - elapsed,
             ended_at=artifact.generated_at,
             full_refresh=bool(args.get("full_refresh")),
+            points_to_latest_versions=bool(args.get("latest_version_pointer_enabled_by_default")),
             results=results,
         )
 
