@@ -4,15 +4,18 @@
  */
 
 export interface paths {
-    "/DagGraph": {
+    "/api/v1/dags/{dag_id}/graph": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        /** <Lambda> */
-        get: operations["_lambda__DagGraph_get"];
+        /**
+         * Get Dag Graph
+         * @description The DAG's datasets, with what they come from and what they feed.
+         */
+        get: operations["get_dag_graph_api_v1_dags__dag_id__graph_get"];
         put?: never;
         post?: never;
         delete?: never;
@@ -21,15 +24,18 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/DriftEvent": {
+    "/api/v1/dags/{dag_id}/drift": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        /** <Lambda> */
-        get: operations["_lambda__DriftEvent_get"];
+        /**
+         * Get Dag Drift
+         * @description Schema changes in the DAG's datasets and their ancestry, newest first.
+         */
+        get: operations["get_dag_drift_api_v1_dags__dag_id__drift_get"];
         put?: never;
         post?: never;
         delete?: never;
@@ -38,15 +44,18 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/DatasetDetail": {
+    "/api/v1/drift": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        /** <Lambda> */
-        get: operations["_lambda__DatasetDetail_get"];
+        /**
+         * Get Drift
+         * @description Schema changes, newest first.
+         */
+        get: operations["get_drift_api_v1_drift_get"];
         put?: never;
         post?: never;
         delete?: never;
@@ -55,15 +64,52 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/Trace": {
+    "/api/v1/datasets/{dataset_id}": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        /** <Lambda> */
-        get: operations["_lambda__Trace_get"];
+        /** Get Dataset */
+        get: operations["get_dataset_api_v1_datasets__dataset_id__get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/trace": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Trace
+         * @description Where a dataset or column comes from and goes. Give its `name` or its `id`.
+         */
+        get: operations["get_trace_api_v1_trace_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Search */
+        get: operations["get_search_api_v1_search_get"];
         put?: never;
         post?: never;
         delete?: never;
@@ -324,6 +370,11 @@ export interface components {
              */
             breaking_drift: boolean;
         };
+        /** HTTPValidationError */
+        HTTPValidationError: {
+            /** Detail */
+            detail?: components["schemas"]["ValidationError"][];
+        };
         /** JobDetail */
         JobDetail: {
             /** Name */
@@ -448,6 +499,19 @@ export interface components {
             /** Truncated */
             truncated: boolean;
         };
+        /** ValidationError */
+        ValidationError: {
+            /** Location */
+            loc: (string | number)[];
+            /** Message */
+            msg: string;
+            /** Error Type */
+            type: string;
+            /** Input */
+            input?: unknown;
+            /** Context */
+            ctx?: Record<string, never>;
+        };
     };
     responses: never;
     parameters: never;
@@ -457,11 +521,16 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
-    _lambda__DagGraph_get: {
+    get_dag_graph_api_v1_dags__dag_id__graph_get: {
         parameters: {
-            query?: never;
+            query?: {
+                up?: number | null;
+                down?: number | null;
+            };
             header?: never;
-            path?: never;
+            path: {
+                dag_id: string;
+            };
             cookie?: never;
         };
         requestBody?: never;
@@ -475,11 +544,56 @@ export interface operations {
                     "application/json": components["schemas"]["DagGraph"];
                 };
             };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
         };
     };
-    _lambda__DriftEvent_get: {
+    get_dag_drift_api_v1_dags__dag_id__drift_get: {
         parameters: {
-            query?: never;
+            query?: {
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                dag_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DriftEvent"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_drift_api_v1_drift_get: {
+        parameters: {
+            query?: {
+                dataset?: string | null;
+                limit?: number;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -492,16 +606,27 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["DriftEvent"];
+                    "application/json": components["schemas"]["DriftEvent"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
                 };
             };
         };
     };
-    _lambda__DatasetDetail_get: {
+    get_dataset_api_v1_datasets__dataset_id__get: {
         parameters: {
             query?: never;
             header?: never;
-            path?: never;
+            path: {
+                dataset_id: string;
+            };
             cookie?: never;
         };
         requestBody?: never;
@@ -515,11 +640,27 @@ export interface operations {
                     "application/json": components["schemas"]["DatasetDetail"];
                 };
             };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
         };
     };
-    _lambda__Trace_get: {
+    get_trace_api_v1_trace_get: {
         parameters: {
-            query?: never;
+            query?: {
+                name?: string | null;
+                id?: string | null;
+                direction?: "up" | "down" | "both";
+                depth?: number | null;
+                indirect?: boolean;
+                limit?: number;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -533,6 +674,46 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Trace"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_search_api_v1_search_get: {
+        parameters: {
+            query?: {
+                q?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Node"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
                 };
             };
         };

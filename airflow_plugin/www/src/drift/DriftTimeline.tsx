@@ -2,6 +2,7 @@ import { HStack, Spacer, Stack, Text, Timeline } from "@chakra-ui/react";
 import { FiActivity, FiCheckCircle } from "react-icons/fi";
 import { useAddress } from "../address";
 import type { DriftEvent } from "../api/types";
+import { groupBy } from "../parts/groupBy";
 import { DatasetLink, PageLink } from "../parts/links";
 import { Notice } from "../parts/Notice";
 import { Paged } from "../parts/Paged";
@@ -64,7 +65,7 @@ export function DriftTimeline({ events }: { events: DriftEvent[] }) {
       </Notice>
     );
   }
-  const entries = [...Map.groupBy(events, (event) => event.dataset_id + event.at)];
+  const entries = [...groupBy(events, (event) => event.dataset_id + event.at)];
   return (
     <Timeline.Root aria-label="Schema drift" size="lg" variant="subtle" padding={4} maxWidth="5xl">
       <Paged items={entries} first={20}>

@@ -1,9 +1,9 @@
 import { ButtonGroup, IconButton } from "@chakra-ui/react";
 import { MiniMap, Panel, ReactFlow, useReactFlow } from "@xyflow/react";
-import { type FocusEvent, useMemo } from "react";
+import { type FocusEvent, useMemo, useRef } from "react";
 import { FiMaximize, FiMinus, FiPlus } from "react-icons/fi";
-import { useAddress } from "../address";
-import { Actions, type CardActions, type CardNode, nodeTypes } from "./Cards";
+import { type Address, type Move, useAddress } from "../address";
+import { Actions, type CardNode, type GraphActions, nodeTypes } from "./Cards";
 import { framing, revealing, type Size, useCamera } from "./camera";
 import { boundsOf } from "./layout";
 import type { Scene } from "./scene";
@@ -12,28 +12,31 @@ import { Wires } from "./Wires";
 const SMALLEST_ZOOM = 0.05;
 const MINIMAP_FROM = 30;
 
-function useCardActions(): CardActions {
-  const { address, go } = useAddress();
-  return useMemo(
-    () => ({
-      select: (dataset, panel = address.panel) => go({ dataset, panel, edge: undefined }),
+/** These keep their identity, so that a move to another address redraws only the cards that it changes. */
+function useActions(): GraphActions {
+  const now = useAddress();
+  const latest = useRef(now);
+  latest.current = now;
+  return useMemo(() => {
+    const go = (move: (from: Address) => Move) => latest.current.go(move(latest.current.address));
+    return {
+      select: (dataset, panel) => go((from) => ({ dataset, panel: panel ?? from.panel, edge: undefined })),
       toggle: (id) =>
-        go({
-          open: address.open.includes(id)
-            ? address.open.filter((other) => other !== id)
-            : [...address.open, id],
-        }),
-      light: (id) => go({ column: id === address.column ? undefined : id, edge: undefined }),
-      unfold: (id) => go({ more: [...address.more, id] }),
-    }),
-    [address, go],
-  );
+        go(({ open }) => ({
+          open: open.includes(id) ? open.filter((other) => other !== id) : [...open, id],
+        })),
+      light: (id) => go(({ column }) => ({ column: id === column ? undefined : id, edge: undefined })),
+      unfold: (id) => go(({ more }) => ({ more: [...more, id] })),
+      explain: (edge) => go(() => ({ edge })),
+    };
+  }, []);
 }
 
 type Props = { scene: Scene; screen: Size; subject: string; centre?: string };
 
 export function Canvas({ scene: { cards, wires }, screen, subject, centre }: Props) {
-  const { address, go } = useAddress();
+  const { address } = useAddress();
+  const actions = useActions();
   const flow = useReactFlow();
   const onSteer = useCamera({ cards, screen, subject, centre });
   const nodes = useMemo(
@@ -44,7 +47,7 @@ export function Canvas({ scene: { cards, wires }, screen, subject, centre }: Pro
         const choices = {
           selected: id === address.dataset,
           open: address.open.includes(id),
-          column: address.column,
+          column: placed.rows.length ? address.column : undefined,
         };
         return { id, type: "card", position: { x, y }, width, height, data: { ...placed, ...choices } };
       }),
@@ -67,7 +70,7 @@ export function Canvas({ scene: { cards, wires }, screen, subject, centre }: Pro
   ];
 
   return (
-    <Actions value={useCardActions()}>
+    <Actions value={actions}>
       <ReactFlow
         id="lineal"
         aria-label="Lineage graph"
@@ -86,7 +89,7 @@ export function Canvas({ scene: { cards, wires }, screen, subject, centre }: Pro
         onMove={(event) => event && onSteer()}
         onFocus={followKeyboard}
       >
-        <Wires wires={wires} chosen={address.edge} choose={(edge) => go({ edge })} />
+        <Wires wires={wires} chosen={address.edge} selectedCard={address.dataset} choose={actions.explain} />
         <Panel position="bottom-left" style={{ margin: 8 }}>
           <ButtonGroup attached size="2xs" variant="outline" colorPalette="gray" bg="bg" borderRadius="sm">
             {controls.map(({ label, icon, run }) => (

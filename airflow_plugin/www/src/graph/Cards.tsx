@@ -10,13 +10,14 @@ import { DriftMark, GapMark } from "./Marks";
 import type { Dataset } from "./model";
 import type { PlacedCard } from "./scene";
 
-export type CardActions = {
+export type GraphActions = {
   select: (datasetId: string, panel?: string) => void;
   toggle: (datasetId: string) => void;
   light: (columnId: string) => void;
   unfold: (groupId: string) => void;
+  explain: (wireId: string) => void;
 };
-export const Actions = createContext<CardActions | undefined>(undefined);
+export const Actions = createContext<GraphActions | undefined>(undefined);
 
 type CardData = PlacedCard & { selected: boolean; open: boolean; column?: string };
 export type CardNode = Node<CardData, "card">;
@@ -117,4 +118,7 @@ function CardView({ data }: NodeProps<CardNode>) {
   );
 }
 
-export const nodeTypes = { card: memo(CardView) };
+const sameData = (a: CardData, b: CardData) =>
+  (Object.keys(a) as (keyof CardData)[]).every((key) => a[key] === b[key]);
+
+export const nodeTypes = { card: memo(CardView, (a, b) => sameData(a.data, b.data)) };

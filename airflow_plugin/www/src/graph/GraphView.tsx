@@ -3,6 +3,7 @@ import { ReactFlowProvider } from "@xyflow/react";
 import { useCallback, useMemo, useState } from "react";
 import { useAddress } from "../address";
 import { useDatasets, useTrace } from "../api/lineal";
+import { useSame } from "../parts/useSame";
 import { Canvas } from "./Canvas";
 import type { Size } from "./camera";
 import { columnPath, focused, type Lineage } from "./model";
@@ -28,15 +29,16 @@ export function GraphView({ around }: { around: Lineage }) {
   const [screen, measured] = useSize();
   const focus = useTrace(address.focus);
   const column = useTrace(address.column, Boolean(address.indirect));
-  const details = useDatasets(address.open);
+  const [open, more] = [useSame(address.open), useSame(address.more)];
+  const details = useDatasets(open);
 
   const lineage = useMemo(() => (focus.data ? focused(focus.data, around) : around), [focus.data, around]);
   const path = useMemo(() => column.data && columnPath(column.data), [column.data]);
   const opened = useMemo(
-    () => details.data?.filter(({ id }) => address.open.includes(id)) ?? [],
-    [details.data, address.open],
+    () => details.data?.filter(({ id }) => open.includes(id)) ?? [],
+    [details.data, open],
   );
-  const scene = useScene(lineage, { path, opened, selected: address.dataset, more: address.more });
+  const scene = useScene(lineage, { path, opened, selected: address.dataset, more });
 
   const litColumn = path && address.column;
   const subject = [focus.data && address.focus, litColumn, address.full].join();

@@ -1,12 +1,33 @@
 import { ViewportPortal } from "@xyflow/react";
+import { memo } from "react";
 import type { Wire } from "./scene";
 
-const TONES: Wire["tone"][] = ["plain", "near", "lit", "dimmed"];
+const TONES: Wire["tone"][] = ["plain", "lit", "dimmed"];
 
-type Props = { wires: Wire[]; chosen?: string; choose: (wireId: string) => void };
+type LineProps = { wire: Wire; tone: Wire["tone"]; chosen: boolean; choose: (wireId: string) => void };
 
-/** All edges in one drawing. What a click on one shows is also in the dataset panel, for the keyboard. */
-export function Wires({ wires, chosen, choose }: Props) {
+const Line = memo(({ wire: { id, path, edges, tone: onPath }, tone, chosen, choose }: LineProps) => (
+  // biome-ignore lint/a11y/noStaticElementInteractions: the dataset panel has the same facts, for the keyboard
+  <g
+    data-tone={tone}
+    data-kind={onPath === "lit" ? edges[0]?.kind : undefined}
+    data-from={edges[0]?.from}
+    data-to={edges[0]?.to}
+    data-chosen={chosen}
+    onClick={() => choose(id)}
+  >
+    <path className="lineal-wire" d={path} markerEnd={`url(#lineal-arrow-${tone})`} />
+    <path className="lineal-wire-target" d={path} />
+  </g>
+));
+
+type Props = { wires: Wire[]; selectedCard?: string; chosen?: string; choose: (wireId: string) => void };
+
+/** All edges in one drawing, with the lit ones on top. */
+export function Wires({ wires, selectedCard, chosen, choose }: Props) {
+  const toneOf = ({ tone, source, target }: Wire) =>
+    tone === "plain" && (source === selectedCard || target === selectedCard) ? "lit" : tone;
+  const stacked = wires.toSorted((a, b) => Number(toneOf(a) === "lit") - Number(toneOf(b) === "lit"));
   return (
     <ViewportPortal>
       <svg className="lineal-wires" aria-hidden="true">
@@ -25,20 +46,8 @@ export function Wires({ wires, chosen, choose }: Props) {
             <path d="M0,0 L7,4 L0,8 z" />
           </marker>
         ))}
-        {wires.map(({ id, path, tone, edges: [edge] }) => (
-          // biome-ignore lint/a11y/noStaticElementInteractions: see above
-          <g
-            key={id}
-            data-tone={tone}
-            data-kind={edge?.kind}
-            data-from={edge?.from}
-            data-to={edge?.to}
-            data-chosen={id === chosen}
-            onClick={() => choose(id)}
-          >
-            <path className="lineal-wire" d={path} markerEnd={`url(#lineal-arrow-${tone})`} />
-            <path className="lineal-wire-target" d={path} />
-          </g>
+        {stacked.map((wire) => (
+          <Line key={wire.id} wire={wire} tone={toneOf(wire)} chosen={wire.id === chosen} choose={choose} />
         ))}
       </svg>
     </ViewportPortal>

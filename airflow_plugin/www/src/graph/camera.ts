@@ -83,9 +83,9 @@ export function useCamera({ cards, screen, subject, centre }: Shot) {
   const steered = useRef(false);
 
   useLayoutEffect(() => {
+    if (!flow.viewportInitialized || !cards.length) return;
     const before = previous.current;
     previous.current = { cards, screen, subject, centre };
-    if (!cards.length) return;
     const duration = before && !matchMedia("(prefers-reduced-motion: reduce)").matches ? 200 : 0;
     const move = (to: Viewport) => flow.setViewport(to, { duration, interpolate: "linear" });
     if (before?.subject !== subject || (before.screen !== screen && !steered.current)) {

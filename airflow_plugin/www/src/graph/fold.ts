@@ -1,10 +1,14 @@
 /** Folds wide parts of a graph into counted groups, so that what is drawn stays bounded. */
+
 import type { Edge } from "../api/types";
+import { groupBy } from "../parts/groupBy";
 import { type Card, type Dataset, type Lineage, type Link, linkId } from "./model";
 
 const FAN = { foldsAbove: 9, keeps: 6 };
 const LAYER = { foldsAbove: 20, keeps: 16 };
 export const UNFOLD_STEP = 12;
+
+const naturally = new Intl.Collator("en", { numeric: true });
 
 export type Wishes = {
   /** Never folded. */
@@ -19,8 +23,8 @@ export type Folded = { cards: Card[]; links: Link[]; cardOf: (datasetId: string)
 
 /** The longest way from a source to each dataset. A cycle is entered where it is first met. */
 function depths(nodes: Dataset[], edges: Edge[]) {
-  const outgoing = Map.groupBy(edges, (edge) => edge.source_id);
-  const incoming = Map.groupBy(edges, (edge) => edge.target_id);
+  const outgoing = groupBy(edges, (edge) => edge.source_id);
+  const incoming = groupBy(edges, (edge) => edge.target_id);
   const waiting = new Map(nodes.map(({ id }) => [id, incoming.get(id)?.length ?? 0]));
   const depth = new Map<string, number>();
   const sources = nodes.filter(({ id }) => !incoming.has(id));
@@ -42,7 +46,7 @@ function depths(nodes: Dataset[], edges: Edge[]) {
 
 /** Those in trouble first, then the Dag's own, then the best connected. */
 function byInterest(nodes: Dataset[], edges: Edge[]) {
-  const ends = Map.groupBy(
+  const ends = groupBy(
     edges.flatMap((edge) => [edge.source_id, edge.target_id]),
     (id) => id,
   );
@@ -50,7 +54,10 @@ function byInterest(nodes: Dataset[], edges: Edge[]) {
     (node.drift || node.last_state === "failed" ? 2e6 : 0) +
     (node.side === "start" ? 1e6 : 0) +
     (ends.get(node.id)?.length ?? 0);
-  return nodes.toSorted((a, b) => interest(b) - interest(a) || (a.name < b.name ? -1 : 1));
+  return nodes
+    .map((node) => ({ node, score: interest(node) }))
+    .sort((a, b) => b.score - a.score)
+    .map(({ node }) => node);
 }
 
 function linksBetween(edges: Edge[], cardOf: Folded["cardOf"]): Link[] {
@@ -72,7 +79,8 @@ export function fold(lineage: Lineage, { pinned, lit, more }: Wishes): Folded {
   const edges = lineage.edges.filter((edge) => known.has(edge.source_id) && known.has(edge.target_id));
   const between = edges.filter((edge) => edge.source_id !== edge.target_id);
   const depthOf = depths(lineage.nodes, between);
-  const nodes = byInterest(lineage.nodes, between);
+  const byName = lineage.nodes.toSorted((a, b) => naturally.compare(a.name, b.name));
+  const nodes = byInterest(byName, between);
   const groupOf = new Map<string, string>();
   const asked = new Set<string>();
 
@@ -92,14 +100,14 @@ export function fold(lineage: Lineage, { pinned, lit, more }: Wishes): Folded {
     ["out", "source_id", "target_id"],
     ["in", "target_id", "source_id"],
   ] as const) {
-    const fans = Map.groupBy(between, (edge) => `${side}.${edge[near]}.${depthOf(edge[far])}`);
+    const fans = groupBy(between, (edge) => `${side}.${edge[near]}.${depthOf(edge[far])}`);
     for (const [group, fan] of [...fans].sort(([, a], [, b]) => b.length - a.length)) {
       const places = [...new Set(fan.map((edge) => order.get(edge[far]) ?? 0))].sort((a, b) => a - b);
       const neighbours = places.flatMap((at) => nodes[at] ?? []);
       if (!groupOf.has(fan[0]?.[near] ?? "")) gather(group, neighbours, FAN);
     }
   }
-  for (const [depth, layer] of Map.groupBy(nodes, ({ id }) => depthOf(id))) {
+  for (const [depth, layer] of groupBy(nodes, ({ id }) => depthOf(id))) {
     // In a crowded layer the fans' own groups would be a crowd too, so they join the layer's.
     const groups = new Set(layer.flatMap(({ id }) => groupOf.get(id) ?? []));
     if (groups.size > FAN.keeps) for (const { id } of layer) groupOf.delete(id);
@@ -107,7 +115,8 @@ export function fold(lineage: Lineage, { pinned, lit, more }: Wishes): Folded {
   }
 
   const cardOf = (id: string) => groupOf.get(id) ?? id;
-  const cards = [...Map.groupBy(lineage.nodes, ({ id }) => cardOf(id))].map(([id, members]): Card => {
+  const groupsLast = byName.toSorted((a, b) => Number(groupOf.has(a.id)) - Number(groupOf.has(b.id)));
+  const cards = [...groupBy(groupsLast, ({ id }) => cardOf(id))].map(([id, members]): Card => {
     const [dataset] = members;
     return dataset?.id === id ? { id, dataset } : { id, members };
   });

@@ -1,4 +1,5 @@
 import type { Edge, GraphNode, Node, Trace } from "../api/types";
+import { groupBy } from "../parts/groupBy";
 import { parentName } from "../parts/words";
 
 /** Datasets that come from a trace lack the marks that a Dag's graph has. */
@@ -20,16 +21,19 @@ export type ColumnPath = {
   datasetOf: (nodeId: string) => string;
 };
 
+/** A restricted step's id holds only within one answer, so it must not meet the graph's own. */
+const ownerOf = (node: Node) => node.dataset_id ?? (node.type === "restricted" ? `path-${node.id}` : node.id);
+
 export function columnPath(trace: Trace): ColumnPath {
-  const owners = new Map(trace.nodes.map((node) => [node.id, node.dataset_id ?? node.id]));
+  const owners = new Map(trace.nodes.map((node) => [node.id, ownerOf(node)]));
   const datasetOf = (id: string) => owners.get(id) ?? id;
-  const groups = Map.groupBy(trace.nodes, (node) => datasetOf(node.id));
+  const groups = groupBy(trace.nodes, (node) => datasetOf(node.id));
   const columns = new Map([...groups].map(([id, nodes]) => [id, nodes.filter((node) => node.dataset_id)]));
   return { trace, columns, datasetOf };
 }
 
 function standInDataset(node: Node): Dataset {
-  if (!node.dataset_id) return node;
+  if (!node.dataset_id) return { ...node, id: ownerOf(node) };
   const name = parentName(node);
   const label = name.split(name.includes("/") ? "/" : ".").at(-1) ?? name;
   return { ...node, id: node.dataset_id, dataset_id: null, name, label, type: "dataset", gap: null };
