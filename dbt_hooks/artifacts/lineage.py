@@ -145,7 +145,7 @@ def _batch_sql(target_dir: Path, node: Json, batch_start: str) -> str | None:
     """A microbatch model's SQL is only on disk, in a file per batch that is named after its start."""
     source = Path(node["original_file_path"])
     compiled = (target_dir / "compiled").resolve()
-    folder = (compiled / node["package_name"] / source.with_suffix("")).resolve()
+    folder = (compiled / str(node["package_name"]) / source.with_suffix("")).resolve()
     if not folder.is_relative_to(compiled):
         return None
     start = re.sub(r"\D", "", batch_start)

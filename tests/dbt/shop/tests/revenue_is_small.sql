@@ -1,0 +1,2 @@
+{{ config(severity='warn') }}
+select * from {{ ref('revenue') }} where revenue > 10
