@@ -60,7 +60,8 @@ class Settings:
         return self.env or DEFAULT_ENVIRONMENT
 
 
-def _airflow_cfg_reader() -> OptionReader:
+def airflow_cfg() -> configparser.ConfigParser:
+    """Airflow's configuration file, for a process that does not import Airflow. Empty if there is none."""
     airflow_home = Path(os.environ.get("AIRFLOW_HOME", "~/airflow"))
     path = Path(os.environ.get("AIRFLOW_CONFIG", airflow_home / "airflow.cfg")).expanduser()
     parser = configparser.ConfigParser(interpolation=None, strict=False)
@@ -69,4 +70,9 @@ def _airflow_cfg_reader() -> OptionReader:
     except (configparser.Error, UnicodeDecodeError) as error:
         # The parser's own message quotes the line, which may hold a password.
         raise InputError(f"{path} cannot be read ({type(error).__name__}). Mend its syntax.") from None
+    return parser
+
+
+def _airflow_cfg_reader() -> OptionReader:
+    parser = airflow_cfg()
     return lambda name: parser.get("lineal", name, fallback=None)

@@ -10,6 +10,7 @@ from typing import Literal
 FORMAT_VERSION = 1
 
 RunState = Literal["running", "deferred", "success", "warning", "failed", "skipped", "upstream_failed"]
+PASSING_STATES = ("running", "deferred")
 Relation = Literal["direct", "indirect", "reference"]
 Evidence = Literal["complete", "partial", "intended"]
 """How far a report's lineage can be trusted.

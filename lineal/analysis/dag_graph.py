@@ -1,0 +1,138 @@
+"""A DAG's datasets, with their ancestry and descendants."""
+
+import time
+from collections import defaultdict
+from typing import Any
+
+from sqlalchemy import select
+
+from lineal.analysis.drift import find_drift
+from lineal.analysis.facts import RESTRICTED, describe
+from lineal.analysis.lens import Lens
+from lineal.analysis.runs import last_runs
+from lineal.analysis.trace import Surroundings, name_places
+from lineal.analysis.walk import Place, walk
+from lineal.model.observation import PASSING_STATES
+from lineal.model.results import DagGraph, GraphNode, TaskGap
+from lineal.store.ids import NOTHING
+from lineal.store.tables import claims, dataset_edges, jobs, launches, runs, scopes, spans, timelines
+
+MAX_DAG_DATASETS = 1000
+MAX_PER_SIDE = 500
+RECENT_DRIFT_SECONDS = 30 * 86400
+_STATES_WORST_FIRST = ("failed", "upstream_failed", "running", "deferred", "warning", "success", "skipped")
+_DELIVERY_SECONDS = 30
+"""The scheduler's word that a task ended can overtake the task's own."""
+
+
+def dag_graph(lens: Lens, dag_id: str, *, up: int | None = None, down: int | None = None) -> DagGraph:
+    own_jobs = _jobs_of(lens, dag_id)
+    written, read = _datasets_of(lens, own_jobs)
+    own = [*sorted(written), *sorted(read - written)]
+    around = Surroundings([Place.of_dataset(dataset_id) for dataset_id in own[:MAX_DAG_DATASETS]])
+    limit = len(around.positions) + MAX_PER_SIDE
+    around.extend(lens, "upstream", depth=up, limit=limit)
+    around.extend(lens, "downstream", depth=down, limit=limit)
+    facts = describe(lens, [place.id for place in around.positions])
+    plain = name_places(lens, around.positions, facts)
+
+    writers = {job_id for fact in facts.values() for job_id in fact.writers} - lens.rights.hidden_jobs
+    states = {job_id: run.state for job_id, run in last_runs(lens, writers).items()}
+    dags = _dags_of(lens, writers)
+    recent = defaultdict(list)
+    for drift in find_drift(lens, facts):
+        if (
+            not (drift.reverts or drift.reverted_at)
+            and drift.version.since > time.time() - RECENT_DRIFT_SECONDS
+        ):
+            recent[drift.dataset_id].append(drift.change.change)
+    nodes = []
+    for place, node in plain.items():
+        marks: dict[str, Any] = {}
+        if node.type != RESTRICTED:
+            its_writers = facts[place.id].writers
+            its_states = {states.get(job_id) for job_id in its_writers}
+            marks = {
+                "written_by_dag": place.id in written,
+                "dag_ids": sorted({dag for job_id in its_writers for dag in dags[job_id]}),
+                "last_state": next((state for state in _STATES_WORST_FIRST if state in its_states), None),
+                "drift": len(recent[place.id]),
+                "breaking_drift": any(change != "added" for change in recent[place.id]),
+            }
+        nodes.append(GraphNode(**vars(node), **marks))
+    return DagGraph(
+        dag_id=dag_id,
+        environment=lens.environment,
+        has_runs=bool(own_jobs),
+        nodes=sorted(nodes, key=lambda node: (node.hops, node.name, node.id)),
+        edges=around.edges(lens, plain),
+        truncated=around.truncated or len(own) > MAX_DAG_DATASETS,
+        gaps=_task_gaps(lens, dag_id),
+    )
+
+
+def dag_ancestry(lens: Lens, dag_id: str) -> set[int]:
+    """The datasets that a DAG touches and all that they come from, as far as the viewer may see."""
+    written, read = _datasets_of(lens, _jobs_of(lens, dag_id))
+    reached = {place.id for place in walk(lens, map(Place.of_dataset, written | read), "upstream").hops}
+    return reached - lens.hidden(reached)
+
+
+def known_dags(lens: Lens) -> set[str]:
+    query = _in_environment(
+        lens, select(launches.c.dag_id).join(jobs, jobs.c.id == launches.c.job_id)
+    ).distinct()
+    return set(lens.connection.scalars(query)) - lens.rights.hidden_dags
+
+
+def _in_environment(lens: Lens, query: Any) -> Any:
+    return query.join(scopes, scopes.c.id == jobs.c.scope_id).where(scopes.c.environment == lens.environment)
+
+
+def _jobs_of(lens: Lens, dag_id: str) -> set[int]:
+    """The DAG's tasks, and the jobs that its current tasks launch."""
+    query = select(jobs.c.id, jobs.c.key, timelines.c.retired).outerjoin(
+        timelines, timelines.c.id == jobs.c.id
+    )
+    tasks = lens.connection.execute(_in_environment(lens, query).where(scopes.c.dag_id == dag_id)).all()
+    retired = {task.key for task in tasks if task.retired}
+    launched = select(launches.c.job_id, launches.c.task_id).join(jobs, jobs.c.id == launches.c.job_id)
+    rows = lens.connection.execute(_in_environment(lens, launched).where(launches.c.dag_id == dag_id))
+    return {task.id for task in tasks} | {job_id for job_id, task_id in rows if task_id not in retired}
+
+
+def _datasets_of(lens: Lens, job_ids: set[int]) -> tuple[set[int], set[int]]:
+    outputs = lens.held(select(claims.c.output_id), claims.c.id)
+    inputs = lens.held(select(dataset_edges.c.source_id), dataset_edges.c.claim_id)
+    written, read = (
+        {row[0] for row in lens.fetch(query, spans.c.job_id, job_ids)} for query in (outputs, inputs)
+    )
+    return written - {NOTHING}, read
+
+
+def _dags_of(lens: Lens, job_ids: set[int]) -> dict[int, set[str]]:
+    dags = defaultdict(set)
+    for row in lens.fetch(launches.select(), launches.c.job_id, job_ids):
+        if row.dag_id not in lens.rights.hidden_dags:
+            dags[row.job_id].add(row.dag_id)
+    return dags
+
+
+def _task_gaps(lens: Lens, dag_id: str) -> list[TaskGap]:
+    query = select(jobs.c.id, jobs.c.key).outerjoin(timelines, timelines.c.id == jobs.c.id)
+    query = _in_environment(lens, query).where(scopes.c.dag_id == dag_id, timelines.c.retired.is_not(True))
+    tasks: dict[int, str] = dict(lens.connection.execute(query).tuples().all())
+    reasons = {}
+    unread = lens.held(select(spans.c.job_id, claims.c.gap).select_from(claims), claims.c.id)
+    unread = unread.where(claims.c.output_id == NOTHING, claims.c.gap.startswith("unparsed"))
+    for job_id, gap in lens.fetch(unread, spans.c.job_id, tasks):
+        reasons[job_id] = f"Some of its SQL could not be read ({gap})."
+    for job_id, run in last_runs(lens, tasks, runs.c.executed, runs.c.state.not_in(PASSING_STATES)).items():
+        overdue = run.state != "success" or run.reported_at < time.time() - _DELIVERY_SECONDS
+        if not run.sent_lineage and overdue:
+            reasons[job_id] = f"Its last try ({run.state}) sent no lineage. See the task's log."
+        elif run.gap:
+            reasons[job_id] = run.gap
+    return sorted(
+        (TaskGap(task_id=tasks[job], reason=why) for job, why in reasons.items()), key=lambda gap: gap.task_id
+    )

@@ -1,0 +1,102 @@
+"""Names and describes datasets, many at a time."""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import select
+
+from lineal.analysis.lens import Lens
+from lineal.model import identity
+from lineal.model.reasons import SEED
+from lineal.store import bulk
+from lineal.store.tables import claims, datasets, descriptions, jobs, spans
+
+RESTRICTED = "restricted"
+
+
+@dataclass
+class DatasetFacts:
+    id: int
+    name: str
+    label: str
+    instance: str
+    type: str
+    reason: str | None = None
+    """Why its writers give no column lineage, or not all of it."""
+    writers: set[int] = field(default_factory=set)
+    description: dict[str, Any] = field(default_factory=dict)
+    """The fields of `observation.Description`, merged over the scopes that gave one."""
+
+    @property
+    def gap(self) -> str | None:
+        return None if self.reason == SEED or self.instance == identity.ASSETS else self.reason
+
+    @property
+    def platform(self) -> str:
+        return identity.platform_of(self.instance)
+
+
+def describe(lens: Lens, dataset_ids: Collection[int]) -> dict[int, DatasetFacts]:
+    """Facts about each dataset, whether or not the viewer may see it."""
+    facts = {
+        row.id: DatasetFacts(row.id, row.name, row.label, row.instance, _plain_type(row.instance))
+        for row in bulk.fetch_by_id(lens.connection, datasets, dataset_ids).values()
+    }
+    query = select(claims.c.output_id, claims.c.output_type, claims.c.gap, spans.c.job_id)
+    query = lens.held(query, claims.c.id).order_by(spans.c.valid_from, claims.c.id)
+    for dataset_id, output_type, gap, job_id in lens.fetch(query, claims.c.output_id, facts):
+        fact = facts[dataset_id]
+        fact.writers.add(job_id)
+        if output_type == "view" or (output_type and fact.type == "view"):
+            fact.type = output_type
+        if job_id not in lens.rights.hidden_jobs:
+            fact.reason = gap or fact.reason
+    query = lens.described(descriptions.select()).order_by(descriptions.c.scope_id)
+    for row in lens.fetch(query, descriptions.c.dataset_id, facts):
+        if row.scope_id not in lens.rights.hidden_scopes:
+            _add_description(facts[row.dataset_id], json.loads(row.content))
+    return facts
+
+
+def owners_of(lens: Lens, facts: Collection[DatasetFacts]) -> dict[int, list[str]]:
+    """A dataset's own owners, or else those of the jobs that write it."""
+    writers = {job_id for fact in facts for job_id in fact.writers} - lens.rights.hidden_jobs
+    query = select(jobs.c.id, jobs.c.owners).where(jobs.c.owners.is_not(None))
+    by_job = {job_id: json.loads(owners) for job_id, owners in lens.fetch(query, jobs.c.id, writers)}
+    return {
+        fact.id: sorted(
+            set(fact.description.get("owners", ()))
+            or {owner for job_id in fact.writers for owner in by_job.get(job_id, ())}
+        )
+        for fact in facts
+    }
+
+
+def _add_description(fact: DatasetFacts, content: dict[str, Any]) -> None:
+    for name, value in content.items():
+        known = fact.description.get(name)
+        if isinstance(known, list):
+            known += [item for item in value if item not in known]
+        elif isinstance(known, dict):
+            fact.description[name] = value | known
+        elif not known:
+            fact.description[name] = value
+    # A source is described as a table even where Lineal saw it made as a view.
+    described = fact.description.get("type")
+    if described and not (described == "table" and fact.type == "view"):
+        fact.type = described
+
+
+def _plain_type(instance: str) -> str:
+    if identity.dialect_of(instance):
+        return "table"
+    if instance == identity.ASSETS:
+        return "asset"
+    platform = identity.platform_of(instance)
+    return (
+        "file"
+        if platform in (identity.FILES, "s3", "gs", "abfs", "wasb", "hdfs", "sftp", "ftp")
+        else "dataset"
+    )

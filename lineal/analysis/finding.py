@@ -1,0 +1,190 @@
+"""Finds the dataset or column that a typed NAME means."""
+
+import difflib
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, and_, func, select
+
+from lineal.analysis.lens import Lens
+from lineal.analysis.walk import Place
+from lineal.errors import AmbiguousNameError, NotFoundError
+from lineal.store import bulk
+from lineal.store.schema_history import load_histories
+from lineal.store.tables import claim_columns, column_edges, columns, datasets, scopes
+
+_MOST_LISTED = 10
+_MOST_COMPARED = 5000
+
+
+class Match(NamedTuple):
+    name: str
+    instance: str
+    place: Place
+
+    @property
+    def qualified_name(self) -> str:
+        return f"{self.instance}/{self.name}"
+
+
+def find(lens: Lens, name: str, *, datasets_only: bool = False) -> Place:
+    """The one thing whose name ends in `name`. Namesakes on two servers are told apart by `INSTANCE/NAME`."""
+    typed = name.strip()
+    matches: list[Match] = []
+    for spelling in dict.fromkeys((typed, typed.translate(dict.fromkeys(map(ord, '"`[]'))))):
+        matches = matches or _matches(lens, spelling, datasets_only)
+    if not matches and "://" in typed:
+        bare = typed.rpartition("/")[2]
+        found = _matches(lens, bare, datasets_only)
+        matches = [match for match in found if match.qualified_name.lower() == typed.lower()]
+    if not matches:
+        raise NotFoundError(_unknown(lens, typed))
+    best = (
+        [match for match in matches if match.name == typed]
+        or [match for match in matches if match.name.lower() == typed.lower()]
+        or matches
+    )
+    if len(best) > 1:
+        raise AmbiguousNameError(_ambiguous(typed, best))
+    return best[0].place
+
+
+def find_by_id(lens: Lens, public_id: str) -> Place:
+    try:
+        row_id = int(public_id, 16) & (1 << 63) - 1
+    except ValueError:
+        row_id = 0
+    column = bulk.fetch_by_id(lens.connection, columns, [row_id]).get(row_id)
+    place = Place(row_id, column.dataset_id if column else row_id)
+    if not lens.present([place.dataset_id]):
+        raise NotFoundError("There is no such dataset or column, or you may not read the DAGs that use it.")
+    return place
+
+
+def search(lens: Lens, text: str, limit: int = 20) -> list[Place]:
+    """Datasets whose name contains the text, then columns whose name starts with it."""
+    folded = text.strip().lower()
+    if not folded:
+        return []
+    query = (
+        select(datasets.c.id)
+        .where(datasets.c.ending.contains(folded[::-1], autoescape=True))
+        .order_by(
+            ~_starts_with(datasets.c.ending, folded[::-1]), func.length(datasets.c.name), datasets.c.name
+        )
+    )
+    named: list[int] = list(lens.connection.scalars(query.limit(limit * 10)))
+    present = lens.present(named)
+    places = [Place.of_dataset(dataset_id) for dataset_id in named if dataset_id in present]
+    if len(places) < limit:
+        table, _, start = folded.rpartition(".")
+        candidates = _columns(lens, table, _starts_with(columns.c.folded, start), limit * 10)
+        places += [match.place for match in sorted(candidates)]
+    return places[:limit]
+
+
+def _matches(lens: Lens, name: str, datasets_only: bool) -> list[Match]:
+    folded = name.lower()
+    matches = _datasets(lens, folded)
+    # A bare word that is a dataset's name means the dataset, even if some column shares it.
+    if datasets_only or (matches and "." not in folded):
+        return matches
+    splits = [(folded[:dot], folded[dot + 1 :]) for dot, letter in enumerate(folded) if letter == "."]
+    for table, column in splits:
+        matches += _columns(lens, table, columns.c.folded == column)
+    return matches or _columns(lens, "", columns.c.folded == folded, _MOST_COMPARED)
+
+
+def _datasets(lens: Lens, ending: str) -> list[Match]:
+    if not ending:
+        return []
+    rows = lens.connection.execute(
+        datasets.select().where(_starts_with(datasets.c.ending, ending[::-1]))
+    ).all()
+    whole_words = [row for row in rows if ending[0] == "/" or row.ending[len(ending) :][:1] in ("", ".", "/")]
+    present = lens.present([row.id for row in whole_words])
+    return [
+        Match(row.name, row.instance, Place.of_dataset(row.id)) for row in whole_words if row.id in present
+    ]
+
+
+def _columns(lens: Lens, table: str, condition: ColumnElement[bool], limit: int | None = None) -> list[Match]:
+    query = select(columns.c.id, columns.c.dataset_id, columns.c.name, datasets.c.name, datasets.c.instance)
+    query = query.join(datasets, datasets.c.id == columns.c.dataset_id).where(condition).limit(limit)
+    if table:
+        rows = lens.fetch(query, columns.c.dataset_id, [match.place.id for match in _datasets(lens, table)])
+    else:
+        rows = list(lens.connection.execute(query))
+    present = lens.present({row[1] for row in rows})
+    histories = load_histories(lens.connection, present, lens.environment)
+    now = {dataset_id: history.columns_at() or {} for dataset_id, history in histories.items()}
+    rows = [row for row in rows if row[1] in present]
+    used = _in_use(lens, {row[0] for row in rows if row[2] not in now[row[1]]})
+    return [
+        Match(f"{dataset}.{name}", instance, Place(column_id, dataset_id))
+        for column_id, dataset_id, name, dataset, instance in rows
+        if name in now[dataset_id] or column_id in used
+    ]
+
+
+def _in_use(lens: Lens, column_ids: set[int]) -> set[int]:
+    """Columns that a job still reads or writes, although no schema has them."""
+    return {
+        row[0]
+        for key, table in (
+            (column_edges.c.source_id, column_edges),
+            (claim_columns.c.column_id, claim_columns),
+        )
+        for row in lens.fetch(lens.held(select(key), table.c.claim_id), key, column_ids)
+    }
+
+
+def _starts_with(column: ColumnElement[str], start: str) -> ColumnElement[bool]:
+    return and_(column >= start, column < start + chr(0x10FFFF))
+
+
+def _ambiguous(typed: str, matches: list[Match]) -> str:
+    names = [match.name for match in matches]
+    spelled = sorted(
+        match.qualified_name if names.count(match.name) > 1 else match.name for match in matches[:200]
+    )
+    lines = spelled[:_MOST_LISTED]
+    if len(matches) > _MOST_LISTED:
+        lines.append(f"and {len(matches) - _MOST_LISTED} more")
+    return "\n  ".join([f"{typed!r} could mean several things. Give more of the name:", *lines])
+
+
+def _unknown(lens: Lens, typed: str) -> str:
+    message = f"Nothing is named {typed!r} in the environment {lens.environment}."
+    if near := _near_matches(lens, typed.lower()):
+        return "\n  ".join([f"{message} Did you mean:", *near])
+    used = lens.connection.execute(select(scopes.c.id, scopes.c.environment)).all()
+    if not used:
+        return f"{message} The store is empty: run a DAG, dbt with the hook, or `lineal ingest dbt`."
+    others = {name for scope, name in used if scope not in lens.rights.hidden_scopes} - {lens.environment}
+    return f"{message} Set LINEAL_ENV to look in: {', '.join(sorted(others))}." if others else message
+
+
+def _near_matches(lens: Lens, typed: str) -> list[str]:
+    words = typed.count(".") + 1
+    table, _, _ = typed.rpartition(".")
+    names: dict[str, int] = dict(
+        lens.connection.execute(select(datasets.c.name, datasets.c.id)).tuples().all()
+    )
+
+    def closest(candidates: dict[str, int], wanted: str, length: int) -> dict[str, int]:
+        def ending(name: str) -> str:
+            return ".".join(name.lower().rpartition("/")[2].split(".")[-length:])
+
+        close = difflib.get_close_matches(wanted, {ending(name) for name in candidates}, 5, cutoff=0.7)
+        ranked = sorted((close.index(ending(name)), name) for name in candidates if ending(name) in close)
+        present = lens.present({candidates[name] for _, name in ranked})
+        return {name: candidates[name] for _, name in ranked if candidates[name] in present}
+
+    tables = closest(names, table, words - 1) if table else {}
+    histories = load_histories(lens.connection, set(tables.values()), lens.environment)
+    their_columns = {
+        f"{name}.{column}": dataset_id
+        for name, dataset_id in tables.items()
+        for column in histories[dataset_id].columns_at() or ()
+    }
+    return list(closest(names | their_columns, typed, words))[:5]

@@ -1,0 +1,69 @@
+"""Gives commands a store that is up to date."""
+
+import gc
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from lineal.analysis.lens import Lens
+from lineal.cli.output import console, counted, printable
+from lineal.errors import StoreError
+from lineal.model.observation import Observation
+from lineal.settings import Settings
+from lineal.store.database import Store
+
+_GAPS_LISTED = 5
+_MOST_WORKERS = 8
+"""Past this, writing the store is the slower part."""
+
+
+@contextmanager
+def open_store() -> Iterator[Store]:
+    """The store, after ingesting what waits in its inbox."""
+    # A command is short and makes millions of small objects; the default setting scans them over and over.
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
+    with Store(Settings.load()) as store:
+        if any(store.settings.inbox.glob("*.json")):
+            from lineal.ingest.inbox import drain
+
+            try:
+                drain(store)
+            except StoreError as error:
+                console(errors=True).print(f"The latest runs are left out. {error}", style="yellow")
+        yield store
+
+
+@contextmanager
+def open_lens() -> Iterator[Lens]:
+    with open_store() as store, store.read() as connection:
+        yield Lens(connection, store.settings.environment)
+
+
+def ingest_with_progress(store: Store, observation: Observation) -> None:
+    from lineal.cli.progress import progress_bar
+    from lineal.ingest.writer import ingest
+
+    observation.environment = observation.environment or store.settings.env
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with progress_bar(
+        "Resolving lineage", sum(job.lineage is not None for job in observation.jobs)
+    ) as advance:
+        summary = ingest(store, observation, workers=min(cores, _MOST_WORKERS), on_job=advance)
+    jobs = ", ".join(
+        counted(number, kind) for kind, number in summary.jobs.most_common() if kind != "invocation"
+    )
+    lines = [
+        f"Stored {observation.scope.name} in the environment {summary.environment}: {jobs or 'no jobs'}.",
+        f"{counted(summary.runs, 'run')}; SQL resolved for {counted(summary.resolved, 'job')}.",
+    ]
+    if summary.environment != store.settings.environment:
+        lines.append(
+            f"The project has several targets. Set LINEAL_ENV={summary.environment} to read this one."
+        )
+    if summary.gaps:
+        lines.append(f"Column lineage is incomplete for {counted(len(summary.gaps), 'job')}:")
+        lines += [f"  {name}: {reason}" for name, reason in list(summary.gaps.items())[:_GAPS_LISTED]]
+        if len(summary.gaps) > _GAPS_LISTED:
+            lines.append("  `lineal export json` gives the reason for every column.")
+    print(printable("\n".join(lines)))

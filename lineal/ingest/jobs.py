@@ -1,0 +1,121 @@
+"""Stores jobs, their code and their runs, merging the reports that speak of the same one."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sqlalchemy import Connection, Table, select
+
+from lineal.ingest.literals import storable_text
+from lineal.ingest.names import dataset_of
+from lineal.model import identity
+from lineal.model.observation import PASSING_STATES, JobReport, Observation, Run
+from lineal.store import bulk
+from lineal.store.ids import NOTHING, id_of, to_json
+from lineal.store.tables import codes, jobs, launches, runs
+
+Record = dict[str, Any]
+
+
+def job_id_of(scope_id: int, key: str) -> int:
+    return id_of("job", scope_id, key)
+
+
+def run_id_of(scope_id: int, key: str) -> int:
+    return id_of("run", scope_id, key)
+
+
+def code_id_of(job_id: int, job: JobReport) -> int:
+    return id_of("code", job_id, job.code.digest) if job.code else NOTHING
+
+
+def record_jobs(connection: Connection, observation: Observation, scope_id: int, mask_key: bytes) -> None:
+    reports = [(job_id_of(scope_id, job.key), job) for job in observation.jobs]
+    _merge_into(connection, jobs, [_job(*each, scope_id, observation.at) for each in reports], _merge_jobs)
+    _record_codes(connection, reports, mask_key)
+    ran = [(job_id, job, job.run) for job_id, job in reports if job.run]
+    _merge_into(connection, runs, [_run(*each, scope_id, observation.at) for each in ran], _merge_runs)
+    launched = {(job_id, run.task.dag_id, run.task.task_id) for job_id, _, run in ran if run.task}
+    bulk.insert_new(connection, launches, launched)
+
+
+def _job(job_id: int, job: JobReport, scope_id: int, at: float) -> Record:
+    return {
+        "id": job_id,
+        "scope_id": scope_id,
+        "key": job.key,
+        "name": job.name,
+        "kind": job.kind,
+        "reported_at": at,
+        "operator": job.operator,
+        "owners": None if job.owners is None else to_json(job.owners),
+        "schedule": job.schedule,
+        "subject_id": dataset_of(job.subject).id if job.subject else None,
+        "subject_column": job.subject_column,
+    }
+
+
+def _run(job_id: int, job: JobReport, run: Run, scope_id: int, at: float) -> Record:
+    task = run.task
+    return {
+        **vars(run),
+        **(vars(task) if task else {}),
+        "id": run_id_of(scope_id, run.key),
+        "job_id": job_id,
+        "dag_run_id": task.run_id if task else None,
+        "at": run.started_at or run.ended_at or at,
+        "reported_at": at,
+        "sent_lineage": job.lineage is not None,
+        "gap": job.lineage.gap if job.lineage else None,
+        "code_id": code_id_of(job_id, job) or None,
+    }
+
+
+def _record_codes(connection: Connection, reports: list[tuple[int, JobReport]], mask_key: bytes) -> None:
+    coded = {code_id_of(job_id, job): job for job_id, job in reports if job.code}
+    query = select(codes.c.id, codes.c.path, codes.c.first_line, codes.c.last_line, codes.c.text.is_not(None))
+    stored = {code_id: tuple(rest) for code_id, *rest in bulk.fetch(connection, query, codes.c.id, coded)}
+    rows = []
+    for code_id, job in coded.items():
+        assert job.code
+        place = job.code.path, job.code.first_line, job.code.last_line
+        known = stored.get(code_id)
+        # The same code may move within its file.
+        if known is None or (known[:3] != place and job.lineage) or (job.code.text and not known[3]):
+            statements = job.lineage.statements if job.lineage else []
+            dialect = identity.dialect_of(statements[0].instance) if statements else None
+            rows.append(
+                (code_id, job.code.language, storable_text(job.code, dialect or "", mask_key), *place)
+            )
+    bulk.upsert(connection, codes, rows)
+
+
+def _merge_into(
+    connection: Connection, table: Table, records: list[Record], merge: Callable[[Record, Record], Record]
+) -> None:
+    stored = bulk.fetch_by_id(connection, table, {record["id"] for record in records})
+    merged = {row_id: row._asdict() for row_id, row in stored.items()}
+    for record in records:
+        known = merged.get(record["id"])
+        merged[record["id"]] = merge(known, record) if known else record
+    bulk.upsert(connection, table, bulk.in_column_order(table, merged.values()))
+
+
+def _overlay(weaker: Record, stronger: Record) -> Record:
+    return weaker | {name: value for name, value in stronger.items() if value is not None}
+
+
+def _merge_jobs(*reports: Record) -> Record:
+    return _overlay(*sorted(reports, key=lambda report: report["reported_at"]))
+
+
+def _merge_runs(*reports: Record) -> Record:
+    weaker, stronger = sorted(
+        reports, key=lambda report: (report["state"] not in PASSING_STATES, report["reported_at"])
+    )
+    merged = _overlay(weaker, stronger)
+    starts = [report["started_at"] for report in reports if report["started_at"]]
+    merged["started_at"] = min(starts, default=None)
+    merged["at"] = merged["started_at"] or min(report["at"] for report in reports)
+    for flag in ("manual", "executed", "sent_lineage"):
+        merged[flag] = any(report[flag] for report in reports)
+    return merged

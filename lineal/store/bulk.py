@@ -1,0 +1,60 @@
+"""Reads and writes many rows at once, alike on SQLite and PostgreSQL."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, Table
+
+Rows = Iterable[Sequence[Any]]
+# Well under either database's limit on bound values.
+_KEYS_PER_QUERY = 5000
+
+
+def fetch(
+    connection: Connection, query: Select[Any], key: ColumnElement[Any], values: Collection[Any]
+) -> list[Any]:
+    """The query's rows whose `key` is one of `values`."""
+    return [row for chunk in _chunks(values) for row in connection.execute(query.where(key.in_(chunk))).all()]
+
+
+def fetch_by_id(connection: Connection, table: Table, ids: Collection[int]) -> dict[int, Any]:
+    return {row.id: row for row in fetch(connection, table.select(), table.c.id, ids)}
+
+
+def delete(connection: Connection, key: Any, values: Collection[Any], *conditions: Any) -> None:
+    for chunk in _chunks(values):
+        connection.execute(key.table.delete().where(key.in_(chunk), *conditions))
+
+
+def insert_new(connection: Connection, table: Table, rows: Rows) -> None:
+    """Insert rows, given in the table's column order, unless their key is there."""
+    _insert(connection, table, rows, "DO NOTHING")
+
+
+def upsert(connection: Connection, table: Table, rows: Rows, *, newer: str | None = None) -> None:
+    """Insert or replace rows. With `newer`, a row is replaced only if that column does not go back."""
+    keys = ", ".join(f'"{column.name}"' for column in table.primary_key)
+    others = (column.name for column in table.columns if not column.primary_key)
+    updates = ", ".join(f'"{name}" = excluded."{name}"' for name in others)
+    condition = f' WHERE excluded."{newer}" >= "{table.name}"."{newer}"' if newer else ""
+    _insert(connection, table, rows, f"({keys}) DO UPDATE SET {updates}{condition}")
+
+
+def in_column_order(table: Table, records: Iterable[dict[str, Any]]) -> Rows:
+    names = table.columns.keys()
+    return [tuple(map(record.get, names)) for record in records]
+
+
+def _insert(connection: Connection, table: Table, rows: Rows, on_conflict: str) -> None:
+    # Tuples go to the driver as they are: SQLAlchemy's binding of each row would triple the time.
+    if batch := list(rows):
+        marker = "?" if connection.dialect.paramstyle == "qmark" else "%s"
+        names = ", ".join(f'"{column.name}"' for column in table.columns)
+        markers = ", ".join([marker] * len(table.columns))
+        statement = f'INSERT INTO "{table.name}" ({names}) VALUES ({markers}) ON CONFLICT {on_conflict}'
+        connection.exec_driver_sql(statement, batch)
+
+
+def _chunks(values: Collection[Any]) -> Iterator[list[Any]]:
+    ordered = list(values)
+    return (ordered[start : start + _KEYS_PER_QUERY] for start in range(0, len(ordered), _KEYS_PER_QUERY))
