@@ -5,9 +5,12 @@ from urllib.parse import urlsplit
 from airflow.sdk.configuration import conf
 from airflow.sdk.plugins_manager import AirflowPlugin
 
+from airflow_plugin.listener import LinealListener
 from airflow_plugin.mount import start_with_server, web_app
 
 URL_PREFIX = "/lineal"
+# Airflow's core and its task SDK each make a plugin of their own, sometimes in one process.
+_listener = LinealListener()
 
 
 def _bundle_url() -> str:
@@ -19,6 +22,7 @@ class LinealPlugin(AirflowPlugin):
     name = "lineal"
 
     def __init__(self) -> None:
+        self.listeners = [_listener]
         self.fastapi_apps = [{"name": "Lineal", "app": web_app, "url_prefix": URL_PREFIX}]
         self.fastapi_root_middlewares = [{"name": "Lineal start-up", "middleware": start_with_server}]
         self.react_apps = [

@@ -1,0 +1,1 @@
+"""What runs inside a task: sees what it reads and writes, and reports that."""
