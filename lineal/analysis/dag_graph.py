@@ -121,7 +121,7 @@ def _dags_of(lens: Lens, job_ids: set[int]) -> dict[int, set[str]]:
 def _task_gaps(lens: Lens, dag_id: str) -> list[TaskGap]:
     query = select(jobs.c.id, jobs.c.key).outerjoin(timelines, timelines.c.id == jobs.c.id)
     query = _in_environment(lens, query).where(scopes.c.dag_id == dag_id, timelines.c.retired.is_not(True))
-    tasks: dict[int, str] = dict(lens.connection.execute(query).tuples().all())
+    tasks: dict[int, str] = dict(lens.connection.execute(query).all())
     reasons = {}
     unread = lens.held(select(spans.c.job_id, claims.c.gap).select_from(claims), claims.c.id)
     unread = unread.where(claims.c.output_id == NOTHING, claims.c.gap.startswith("unparsed"))

@@ -167,9 +167,7 @@ def _unknown(lens: Lens, typed: str) -> str:
 def _near_matches(lens: Lens, typed: str) -> list[str]:
     words = typed.count(".") + 1
     table, _, _ = typed.rpartition(".")
-    names: dict[str, int] = dict(
-        lens.connection.execute(select(datasets.c.name, datasets.c.id)).tuples().all()
-    )
+    names: dict[str, int] = dict(lens.connection.execute(select(datasets.c.name, datasets.c.id)).all())
 
     def closest(candidates: dict[str, int], wanted: str, length: int) -> dict[str, int]:
         def ending(name: str) -> str:

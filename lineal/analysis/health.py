@@ -72,7 +72,7 @@ def _contents(store: Store) -> Iterator[Finding]:
         query = select(scopes.c.environment, scopes.c.source, func.count()).join(
             jobs, jobs.c.scope_id == scopes.c.id
         )
-        counts = sorted(connection.execute(query.group_by(scopes.c.environment, scopes.c.source)).tuples())
+        counts = sorted(connection.execute(query.group_by(scopes.c.environment, scopes.c.source)).all())
         instances: list[str] = sorted(connection.scalars(select(datasets.c.instance).distinct()))
     detail = "; ".join(f"{count:,} {source} jobs in {environment}" for environment, source, count in counts)
     wanted = store.settings.environment

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, overload
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, or_, select
+from sqlalchemy import ColumnElement, Connection, and_, or_, select
 
 from lineal.analysis.rights import Rights
 from lineal.settings import DEFAULT_ENVIRONMENT
@@ -33,11 +33,11 @@ class Lens:
         not_ended = or_(spans.c.valid_to.is_(None), spans.c.valid_to > self.as_of)
         return and_(here, spans.c.valid_from <= self.as_of, not_ended)
 
-    def held(self, query: Select[Any], claim_id: ColumnElement[Any]) -> Select[Any]:
+    def held(self, query: bulk.Query, claim_id: ColumnElement[Any]) -> bulk.Query:
         """The query, kept to rows of claims that hold."""
         return query.join(spans, spans.c.claim_id == claim_id).where(self.holds)
 
-    def fetch(self, query: Select[Any], key: ColumnElement[Any], values: Collection[Any]) -> list[Any]:
+    def fetch(self, query: bulk.Query, key: ColumnElement[Any], values: Collection[Any]) -> list[Any]:
         return bulk.fetch(self.connection, query, key, values)
 
     def present(self, dataset_ids: Collection[int]) -> set[int]:
@@ -59,7 +59,7 @@ class Lens:
         """The datasets that only jobs hidden from the viewer touch."""
         return set(dataset_ids) - self.present(dataset_ids) if self.rights.hidden_dags else set()
 
-    def described(self, query: Select[Any]) -> Select[Any]:
+    def described(self, query: bulk.Query) -> bulk.Query:
         """The query, kept to this environment's current descriptions."""
         return query.join(scopes, scopes.c.id == descriptions.c.scope_id).where(
             scopes.c.environment == self.environment, descriptions.c.at >= scopes.c.described_at

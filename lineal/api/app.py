@@ -11,7 +11,7 @@ from lineal.api.dependencies import current_viewer
 from lineal.errors import AmbiguousNameError, LinealError, NotFoundError, StoreError
 from lineal.store.database import Store
 
-_STATUS = {NotFoundError: 404, AmbiguousNameError: 409, StoreError: 503}
+_STATUS: dict[type, int] = {NotFoundError: 404, AmbiguousNameError: 409, StoreError: 503}
 
 
 def create_api(open_store: Callable[[], Store], authenticate: Callable[..., Any]) -> FastAPI:

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Request
+from fastapi import Depends, HTTPException, Path, Request
 
 from lineal.analysis.lens import Lens
 from lineal.analysis.rights import Viewer, rights_of
+
+STORABLE_TEXT = r"^[^\x00]*$"
+"""PostgreSQL refuses text with a NUL in it."""
 
 
 def current_viewer() -> Viewer:
@@ -23,7 +26,7 @@ def current_lens(request: Request, viewer: ViewerDep) -> Iterator[Lens]:
         yield Lens(connection, store.settings.environment, rights_of(viewer, connection))
 
 
-def readable_dag(dag_id: str, viewer: ViewerDep) -> str:
+def readable_dag(dag_id: Annotated[str, Path(pattern=STORABLE_TEXT)], viewer: ViewerDep) -> str:
     if not viewer.readable_dags({dag_id}):
         raise HTTPException(403, "You may not read this DAG. Ask an Airflow administrator for access.")
     return dag_id

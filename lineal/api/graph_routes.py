@@ -9,7 +9,7 @@ from lineal.analysis.dag_graph import dag_ancestry, dag_graph
 from lineal.analysis.dataset_detail import dataset_detail
 from lineal.analysis.drift import drift_events
 from lineal.analysis.trace import Direction, name_places, trace
-from lineal.api.dependencies import LensDep, ReadableDag
+from lineal.api.dependencies import STORABLE_TEXT, LensDep, ReadableDag
 from lineal.errors import InputError
 from lineal.model.results import DagGraph, DatasetDetail, DriftEvent, Node, Trace
 
@@ -17,7 +17,7 @@ router = APIRouter()
 
 Hops = Annotated[int | None, Query(ge=0)]
 EventLimit = Annotated[int, Query(ge=1, le=2000)]
-Name = Annotated[str | None, Query(max_length=2000, pattern=r"^[^\x00]*$")]
+Name = Annotated[str | None, Query(max_length=2000, pattern=STORABLE_TEXT)]
 
 
 @router.get("/dags/{dag_id}/graph")

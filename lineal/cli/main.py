@@ -1,6 +1,7 @@
 """Assembles the `lineal` command. Command modules import heavy libraries only when they run."""
 
 import sys
+from collections.abc import Callable
 from importlib.metadata import entry_points, version
 from typing import Annotated
 
@@ -37,7 +38,12 @@ def build_app() -> typer.Typer:
         "ingest": typer.Typer(help="Store lineage from files.", no_args_is_help=True),
         "export": typer.Typer(help="Write the graph out.", no_args_is_help=True),
     }
-    commands = {"trace": trace, "drift": drift, "doctor": doctor, "export.json": export_json}
+    commands: dict[str, Callable[..., None]] = {
+        "trace": trace,
+        "drift": drift,
+        "doctor": doctor,
+        "export.json": export_json,
+    }
     # An entry point's name is the command's path, such as `demo` or `ingest.dbt`.
     added = {entry.name: entry.load() for entry in entry_points(group="lineal.commands")}
     for path, command in (commands | added).items():

@@ -9,8 +9,8 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import sqlglot
 from sqlalchemy import Connection
+from sqlglot._version import __version__ as parser_version
 
 from lineal.ingest.literals import Mask
 from lineal.ingest.names import dataset_of
@@ -41,7 +41,7 @@ class Report:
     def digest(self) -> int:
         statements = [replace(statement, rows=None) for statement in self.lineage.statements]
         content = to_json(replace(self.lineage, statements=statements, evidence="complete"))
-        return id_of(self.mask.key, RESOLVER_VERSION, sqlglot.__version__, self.code_id, content)
+        return id_of(self.mask.key, RESOLVER_VERSION, parser_version, self.code_id, content)
 
     @cached_property
     def known_inputs(self) -> set[int]:

@@ -20,7 +20,7 @@ def record_scope(connection: Connection, observation: Observation) -> tuple[int,
     stored = bulk.fetch_by_id(connection, scopes, [scope_id]).get(scope_id)
     before = stored._asdict() if stored else {}
     describes_all = scope.members is not None and any(each.description for each in observation.datasets)
-    names = {scope.target, before.get("target")} - {None}
+    names = {name for name in (scope.target, before.get("target")) if name}
     record = {
         "id": scope_id,
         "name": scope.name,

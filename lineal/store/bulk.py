@@ -3,15 +3,17 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, Table
+from sqlalchemy import ColumnElement, Connection, Table
 
+Query = Any
+"""A `Select` of any width. SQLAlchemy 2.0 and 2.1 spell that type differently."""
 Rows = Iterable[Sequence[Any]]
 # Well under either database's limit on bound values.
 _KEYS_PER_QUERY = 5000
 
 
 def fetch(
-    connection: Connection, query: Select[Any], key: ColumnElement[Any], values: Collection[Any]
+    connection: Connection, query: Query, key: ColumnElement[Any], values: Collection[Any]
 ) -> list[Any]:
     """The query's rows whose `key` is one of `values`."""
     return [row for chunk in _chunks(values) for row in connection.execute(query.where(key.in_(chunk))).all()]

@@ -1,0 +1,95 @@
+"""Shuffled, repeated and late observations give the same graph."""
+
+import random
+
+import pytest
+from sqlalchemy import func, select
+
+from lineal.analysis.dag_graph import dag_graph
+from lineal.analysis.drift import drift_events
+from lineal.analysis.export import export
+from lineal.ingest import resolving
+from lineal.ingest.writer import ingest
+from lineal.settings import Settings
+from lineal.store.database import Store
+from lineal.store.tables import metadata
+from tests.support.observations import HOUR, START, ask, dag_listing, flows, project, store_all, task_run
+
+SCHEMAS = ["x int, y int", "x int, z int", "x bigint, y int", "x int, y int, w text"]
+QUERIES = [
+    "create table t as select * from a",
+    "insert into t (x) select x from b",
+    "create table u as select * from t",
+]
+
+
+def history(chance):
+    observations = []
+    for hour in range(1, 15):
+        kind = chance.choice(["task", "task", "schema", "listing", "project"])
+        if kind == "task":
+            options = {
+                "version": chance.choice("12"),
+                "evidence": chance.choice(["complete", "complete", "partial"]),
+            }
+            observations.append(task_run(f"d.{chance.choice('pq')}", hour, chance.choice(QUERIES), **options))
+        elif kind == "schema":
+            observations.append(
+                task_run("d.r", hour, "select 1 from a", schemas={"a": chance.choice(SCHEMAS)})
+            )
+        elif kind == "listing":
+            observations.append(dag_listing("d", hour, *chance.sample("pqr", 2)))
+        else:
+            models = {"m": "select * from a", "n": chance.choice(["select * from m", "select x from m"])}
+            observations.append(project(hour, dict([*models.items()][: chance.randint(1, 2)])))
+    return observations
+
+
+def picture(folder, observations):
+    with Store(Settings(home=folder)) as store:
+        store_all(store, *observations)
+        events = ask(store, drift_events, downstream=False)
+        tables = [
+            {(each.name, *each.inputs) for each in ask(store, export, as_of=START + hour * HOUR).datasets}
+            for hour in (4.5, 9.5)
+        ]
+        return ask(store, export), events, ask(store, dag_graph, "d"), tables
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_any_order_gives_the_same_graph(tmp_path, seed):
+    chance = random.Random(seed)
+    observations = history(chance)
+    disturbed = observations + chance.sample(observations, 4)
+    chance.shuffle(disturbed)
+    assert picture(tmp_path / "disturbed", disturbed) == picture(tmp_path / "orderly", observations)
+
+
+def test_an_unchanged_run_adds_no_lineage_rows(store):
+    def run(hour):
+        sql = f"insert into t select x from a where day = '2024-01-{hour:02}'"
+        store_all(store, task_run("d.t", hour, sql, schemas={"a": "x int, day date", "t": "x int"}))
+        with store.read() as connection:
+            return {
+                name: connection.scalar(select(func.count()).select_from(each))
+                for name, each in metadata.tables.items()
+            }
+
+    before, after = run(1), run(2)
+    grown = {name: after[name] - before[name] for name in after if after[name] != before[name]}
+    assert grown == {"runs": 1, "sightings": 1, "measurements": 2}
+
+
+def test_several_workers_give_what_one_does(tmp_path, monkeypatch):
+    monkeypatch.setattr(resolving, "_WORTH_A_POOL", 1)
+    models = {f"m{number}": f"select x + {number} as x from a" for number in range(20)}
+    models |= {f"n{number}": f"select * from m{number}" for number in range(20)}
+    # The source did not say that these read `a`, so a worker cannot know its columns.
+    models |= {f"s{number}": "select * from a" for number in range(10)}
+    found = []
+    for workers in (1, 2):
+        with Store(Settings(home=tmp_path / str(workers))) as store:
+            ingest(store, project(1, models, schemas={"a": "x int"}), workers=workers)
+            found.append(flows(store))
+    assert found[0] == found[1]
+    assert len(found[0]) == 50

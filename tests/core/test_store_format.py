@@ -1,0 +1,53 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+from lineal.errors import StoreError
+from lineal.settings import Settings
+from lineal.store.database import Store
+from lineal.store.migrate import migrate
+from lineal.store.tables import REVISION, metadata
+
+
+def test_the_migrations_build_the_tables_that_a_new_store_gets(store):
+    with store.write() as connection:
+        metadata.drop_all(connection)
+        connection.execute(text("drop table lineal_version"))
+        migrate(connection)
+        context = MigrationContext.configure(connection, opts={"version_table": "lineal_version"})
+        assert compare_metadata(context, metadata) == []
+        assert context.get_current_revision() == REVISION
+
+
+def test_a_store_from_a_newer_version_is_refused(store):
+    with store.write() as connection:
+        connection.execute(text("update lineal_version set version_num = '9999'"))
+    with pytest.raises(StoreError, match="Upgrade Lineal"):
+        Store(store.settings)
+
+
+def test_a_new_store_may_be_opened_by_many_at_once(home):
+    def key(_):
+        with Store(Settings(home=home)) as store:
+            return store.mask_key
+
+    with ThreadPoolExecutor(8) as pool:
+        assert len(set(pool.map(key, range(8)))) == 1
+
+
+def test_a_file_that_is_no_store_is_named_and_left_alone(home):
+    home.mkdir()
+    (home / "lineal.db").write_text("my notes " * 100)
+    with pytest.raises(StoreError, match=r"lineal\.db.*not a database.*move it away"):
+        Store(Settings(home=home))
+    assert (home / "lineal.db").read_text() == "my notes " * 100
+
+
+@pytest.mark.parametrize("url", ["nonsense", "mysql://user:hunter2@localhost/db", "sqlite://"])
+def test_an_unusable_url_is_explained_without_its_password(home, url):
+    with pytest.raises(StoreError, match="LINEAL_DB") as error:
+        Store(Settings(home=home, db=url))
+    assert "hunter2" not in str(error.value)
