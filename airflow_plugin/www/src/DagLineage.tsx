@@ -1,5 +1,4 @@
 import { Box, Flex } from "@chakra-ui/react";
-import { useRef } from "react";
 import { useAddress } from "./address";
 import { useDagDrift, useDagGraph } from "./api/lineal";
 import type { DagGraph } from "./api/types";
@@ -35,24 +34,19 @@ export function DagLineage({ dagId }: { dagId: string }) {
   const drift = useDagDrift(dagId);
   const view = address.view === "drift" || address.view === "gaps" ? address.view : "graph";
 
-  // The old graph stays on screen while another reach loads.
-  const last = useRef(graph.data);
-  last.current = graph.data ?? (graph.error || last.current?.dag_id !== dagId ? undefined : last.current);
-  const shown = { data: last.current, error: graph.error, mutate: graph.mutate };
-
   return (
     <>
       <Toolbar
         view={view}
-        counts={{ drift: drift.data?.length, gaps: shown.data && gapCount(shown.data) }}
-        datasets={shown.data?.nodes ?? []}
+        counts={{ drift: drift.data?.length, gaps: graph.data && gapCount(graph.data) }}
+        datasets={graph.data?.nodes ?? []}
       />
       <Flex flex={1} minHeight={0} borderWidth={1} borderRadius="md" overflow="hidden">
         <Box flex={1} minWidth={0} position="relative" overflowY={view === "graph" ? "hidden" : "auto"}>
           {view === "drift" && <Loaded query={drift}>{(events) => <DriftTimeline events={events} />}</Loaded>}
-          {view === "gaps" && <Loaded query={shown}>{(data) => <Gaps graph={data} />}</Loaded>}
+          {view === "gaps" && <Loaded query={graph}>{(data) => <Gaps graph={data} />}</Loaded>}
           {view === "graph" && (
-            <Loaded query={shown}>
+            <Loaded query={graph}>
               {(data) =>
                 data.nodes.length || address.focus ? <GraphView around={data} /> : <NoLineage graph={data} />
               }

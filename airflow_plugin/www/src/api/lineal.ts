@@ -1,4 +1,5 @@
-import useSWR from "swr";
+import { useRef } from "react";
+import useSWR, { type SWRConfiguration } from "swr";
 import { type ApiError, getJson, pathOf } from "./client";
 import type { DagGraph, DatasetDetail, DriftEvent, Node, Trace } from "./types";
 
@@ -6,8 +7,16 @@ const live = { refreshInterval: 15_000 };
 
 const route: typeof pathOf = (segments, query) => pathOf(["lineal", "api", "v1", ...segments], query);
 
+/** Keeps the last answer while the next one loads, so that the graph does not blink. */
+function useSteady<T>(path: string | undefined, options: SWRConfiguration = {}) {
+  const { data, error, mutate } = useSWR<T, ApiError>(path, options);
+  const last = useRef(data);
+  last.current = data ?? (path && !error ? last.current : undefined);
+  return { data: last.current, error, mutate };
+}
+
 export function useDagGraph(dagId: string, reach: { up?: string; down?: string }) {
-  return useSWR<DagGraph, ApiError>(route(["dags", dagId, "graph"], reach), live);
+  return useSteady<DagGraph>(route(["dags", dagId, "graph"], reach), live);
 }
 
 export function useDagDrift(dagId: string) {
@@ -15,7 +24,7 @@ export function useDagDrift(dagId: string) {
 }
 
 export function useDataset(id: string | undefined) {
-  return useSWR<DatasetDetail, ApiError>(id && route(["datasets", id]));
+  return useSWR<DatasetDetail, ApiError>(id && route(["datasets", id]), live);
 }
 
 export function useDatasets(ids: string[]) {
@@ -25,7 +34,7 @@ export function useDatasets(ids: string[]) {
 }
 
 export function useTrace(id: string | undefined, indirect = false) {
-  return useSWR<Trace, ApiError>(id && route(["trace"], { id, direction: "both", indirect }));
+  return useSteady<Trace>(id && route(["trace"], { id, direction: "both", indirect }));
 }
 
 export function useSearch(text: string) {

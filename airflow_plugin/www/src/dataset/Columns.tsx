@@ -7,6 +7,7 @@ import { DatasetLink } from "../parts/links";
 import { Paged } from "../parts/Paged";
 import { Section } from "../parts/Section";
 import { counted } from "../parts/words";
+import { Origins } from "./Origins";
 
 const FIRST_SHOWN = 50;
 const FILTER_FROM = 13;
@@ -33,6 +34,7 @@ function Derivation({ column }: { column: ColumnDetail }) {
         {!column.direct.length && !column.reason && <Text>No known source.</Text>}
       </Section>
       {column.expression && <Code text={column.expression} language="sql" />}
+      <Origins columnId={column.id} />
     </Stack>
   );
 }

@@ -1,4 +1,5 @@
 import { Flex, Heading, HStack, Icon, IconButton, Stack, Tabs, Text } from "@chakra-ui/react";
+import { useEffect, useRef } from "react";
 import { FiCrosshair, FiX } from "react-icons/fi";
 import { useAddress } from "../address";
 import { useDataset } from "../api/lineal";
@@ -85,10 +86,32 @@ function Sheets({ dataset }: { dataset: DatasetDetail }) {
   );
 }
 
+/** A keyboard user is taken to the panel, past the graph's many cards, and back when it closes. */
+function useKeyboardFocus(id: string) {
+  const panel = useRef<HTMLDivElement>(null);
+  const opener = useRef<HTMLElement>(null);
+  useEffect(() => {
+    const active = document.querySelector<HTMLElement>(".lineal :focus-visible");
+    if (!id || !active) return;
+    if (!panel.current?.contains(active)) opener.current = active;
+    panel.current?.focus({ preventScroll: true });
+  }, [id]);
+  useEffect(
+    () => () => {
+      if (document.activeElement === document.body) opener.current?.focus({ preventScroll: true });
+    },
+    [],
+  );
+  return panel;
+}
+
 export function DatasetPanel({ id }: { id: string }) {
   const { go } = useAddress();
   return (
     <Flex
+      ref={useKeyboardFocus(id)}
+      tabIndex={-1}
+      outline="none"
       as="aside"
       aria-label="Dataset"
       direction="column"

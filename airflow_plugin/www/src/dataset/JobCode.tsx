@@ -25,14 +25,7 @@ function TaskSource({ job, first, last }: { job: JobDetail; first: number; last:
   const lines = file.split(/\r?\n/).slice(first - 1, last);
   const indent = lines[0]?.match(/^\s*/)?.[0] ?? "";
   const flush = lines.map((line) => (line.startsWith(indent) ? line.slice(indent.length) : line));
-  return (
-    <>
-      <Code text={flush.join("\n")} language="python" />
-      <Remark>
-        {job.dag_id && <PageLink to={dagPage(job.dag_id, "code")}>Open the whole file</PageLink>}
-      </Remark>
-    </>
-  );
+  return <Code text={flush.join("\n")} language="python" />;
 }
 
 export function JobCode({ job }: { job: JobDetail }) {
@@ -43,7 +36,14 @@ export function JobCode({ job }: { job: JobDetail }) {
     <Section title="Code">
       {path && <Remark>{first && last ? `${path}, lines ${first}–${last}` : path}</Remark>}
       {text && <Code text={text} language={language} />}
-      {!text && job.dag_id && first && last ? <TaskSource job={job} first={first} last={last} /> : null}
+      {!text && job.kind === "task" && first && last ? (
+        <TaskSource job={job} first={first} last={last} />
+      ) : null}
+      {job.kind === "task" && job.dag_id && (
+        <Remark>
+          <PageLink to={dagPage(job.dag_id, "code")}>Open the Dag's file</PageLink>
+        </Remark>
+      )}
     </Section>
   );
 }

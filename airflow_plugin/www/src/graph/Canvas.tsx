@@ -1,15 +1,12 @@
-import { ButtonGroup, IconButton } from "@chakra-ui/react";
-import { MiniMap, Panel, ReactFlow, useReactFlow } from "@xyflow/react";
+import { MiniMap, ReactFlow, useReactFlow } from "@xyflow/react";
 import { type FocusEvent, useMemo, useRef } from "react";
-import { FiMaximize, FiMinus, FiPlus } from "react-icons/fi";
 import { type Address, type Move, useAddress } from "../address";
 import { Actions, type CardNode, type GraphActions, nodeTypes } from "./Cards";
-import { framing, revealing, type Size, useCamera } from "./camera";
-import { boundsOf } from "./layout";
+import { Controls, SMALLEST_ZOOM } from "./Controls";
+import { revealing, type Size, useCamera } from "./camera";
 import type { Scene } from "./scene";
 import { Wires } from "./Wires";
 
-const SMALLEST_ZOOM = 0.05;
 const MINIMAP_FROM = 30;
 
 /** These keep their identity, so that a move to another address redraws only the cards that it changes. */
@@ -59,15 +56,6 @@ export function Canvas({ scene: { cards, wires }, screen, subject, centre }: Pro
     const box = cards.find(({ card }) => card.id === id)?.box;
     if (box) flow.setViewport(revealing(box, flow.getViewport(), screen));
   };
-  const fit = () => {
-    const whole = boundsOf(cards.map(({ box }) => box));
-    return flow.setViewport(framing(whole, whole, screen, SMALLEST_ZOOM));
-  };
-  const controls = [
-    { label: "Zoom in", icon: <FiPlus />, run: () => flow.zoomIn() },
-    { label: "Zoom out", icon: <FiMinus />, run: () => flow.zoomOut() },
-    { label: "Fit the whole graph", icon: <FiMaximize />, run: fit },
-  ];
 
   return (
     <Actions value={actions}>
@@ -90,15 +78,7 @@ export function Canvas({ scene: { cards, wires }, screen, subject, centre }: Pro
         onFocus={followKeyboard}
       >
         <Wires wires={wires} chosen={address.edge} selectedCard={address.dataset} choose={actions.explain} />
-        <Panel position="bottom-left" style={{ margin: 8 }}>
-          <ButtonGroup attached size="2xs" variant="outline" colorPalette="gray" bg="bg" borderRadius="sm">
-            {controls.map(({ label, icon, run }) => (
-              <IconButton key={label} aria-label={label} title={label} onClick={() => run().then(onSteer)}>
-                {icon}
-              </IconButton>
-            ))}
-          </ButtonGroup>
-        </Panel>
+        <Controls cards={cards} screen={screen} onSteer={onSteer} />
         {cards.length >= MINIMAP_FROM && <MiniMap pannable style={{ width: 130, height: 90 }} />}
       </ReactFlow>
     </Actions>

@@ -6,7 +6,7 @@ import { useDatasets, useTrace } from "../api/lineal";
 import { useSame } from "../parts/useSame";
 import { Canvas } from "./Canvas";
 import type { Size } from "./camera";
-import { columnPath, focused, type Lineage } from "./model";
+import { columnPath, focused, type Lineage, startOf } from "./model";
 import { StatusBar } from "./StatusBar";
 import { useScene } from "./scene";
 import { WireDetail } from "./WireDetail";
@@ -40,9 +40,9 @@ export function GraphView({ around }: { around: Lineage }) {
   );
   const scene = useScene(lineage, { path, opened, selected: address.dataset, more });
 
-  const litColumn = path && address.column;
-  const subject = [focus.data && address.focus, litColumn, address.full].join();
-  const centre = address.dataset ?? (litColumn && path.datasetOf(litColumn));
+  const lit = startOf(column.data);
+  const subject = [startOf(focus.data)?.id, lit?.id, address.full].join();
+  const centre = address.dataset ?? lit?.dataset_id ?? undefined;
   const wire = scene.wires.find(({ id }) => id === address.edge);
   return (
     <Flex direction="column" height="100%">

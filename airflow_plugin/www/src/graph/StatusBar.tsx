@@ -2,14 +2,14 @@ import { CloseButton, HStack, Spinner, Switch, Text } from "@chakra-ui/react";
 import type { ReactNode } from "react";
 import { flag, useAddress } from "../address";
 import type { useTrace } from "../api/lineal";
-import type { Lineage } from "./model";
+import { type Lineage, startOf } from "./model";
 
 type TraceQuery = ReturnType<typeof useTrace>;
 
 type ChoiceProps = { label: string; query: TraceQuery; clear: () => void; children?: ReactNode };
 
 function Choice({ label, query: { data, error }, clear, children }: ChoiceProps) {
-  const name = data?.nodes.find((node) => node.side === "start")?.name;
+  const name = startOf(data)?.name;
   return (
     <HStack gap={1.5} minWidth={0}>
       <Text color="fg.muted" flexShrink={0}>

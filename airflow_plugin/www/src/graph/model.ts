@@ -13,6 +13,8 @@ export type Link = { id: string; source: string; target: string; edges: Edge[] }
 
 export const linkId = (source: string, target: string) => `${source}~${target}`;
 
+export const startOf = (trace: Trace | undefined) => trace?.nodes.find((node) => node.side === "start");
+
 /** A column's trace, sorted into the datasets that it crosses. */
 export type ColumnPath = {
   trace: Trace;

@@ -6,7 +6,7 @@ import { groupBy } from "../parts/groupBy";
 import { useSame } from "../parts/useSame";
 import { type Folded, fold } from "./fold";
 import { arrange, type Box, HEADER_HEIGHT, type Placement, place, ROW_HEIGHT, type Shape } from "./layout";
-import { type Card, type ColumnPath, type Lineage, type Link, linkId, withPath } from "./model";
+import { type Card, type ColumnPath, type Lineage, type Link, linkId, startOf, withPath } from "./model";
 import { route } from "./route";
 
 const MOST_ROWS = 10;
@@ -76,7 +76,7 @@ function useFolded(lineage: Lineage, { path, opened, selected, more }: Choices) 
   );
   const plain = useMemo(() => foldAround([]), [foldAround]);
   // Most choices fall on cards that are drawn already, and then nothing is folded anew.
-  const start = path?.trace.nodes.find((node) => node.side === "start")?.dataset_id;
+  const start = startOf(path?.trace)?.dataset_id;
   const wanted = [selected, start, ...opened.map(({ id }) => id)].filter((id) => typeof id === "string");
   const hidden = useSame(wanted.filter((id) => plain.cardOf(id) !== id));
   return useMemo(() => (hidden.length ? foldAround(hidden) : plain), [foldAround, hidden, plain]);

@@ -1,0 +1,45 @@
+import { ButtonGroup, IconButton } from "@chakra-ui/react";
+import { Panel, useReactFlow } from "@xyflow/react";
+import { useRef } from "react";
+import { FiDownload, FiMaximize, FiMinus, FiPlus } from "react-icons/fi";
+import { framing, type Size } from "./camera";
+import { boundsOf } from "./layout";
+import { savePicture } from "./picture";
+import type { PlacedCard } from "./scene";
+
+export const SMALLEST_ZOOM = 0.05;
+
+type Props = { cards: PlacedCard[]; screen: Size; onSteer: () => void };
+
+export function Controls({ cards, screen, onSteer }: Props) {
+  const flow = useReactFlow();
+  const group = useRef<HTMLDivElement>(null);
+  const whole = () => boundsOf(cards.map(({ box }) => box));
+  const showAll = () => flow.setViewport(framing(whole(), whole(), screen, SMALLEST_ZOOM));
+  const save = () => savePicture(group.current?.closest(".react-flow") as HTMLElement, whole());
+  const controls = [
+    { label: "Zoom in", icon: <FiPlus />, run: () => flow.zoomIn().then(onSteer) },
+    { label: "Zoom out", icon: <FiMinus />, run: () => flow.zoomOut().then(onSteer) },
+    { label: "Fit the whole graph", icon: <FiMaximize />, run: () => showAll().then(onSteer) },
+    { label: "Save as an image", icon: <FiDownload />, run: save },
+  ];
+  return (
+    <Panel position="bottom-left" style={{ margin: 8 }}>
+      <ButtonGroup
+        ref={group}
+        attached
+        size="2xs"
+        variant="outline"
+        colorPalette="gray"
+        bg="bg"
+        borderRadius="sm"
+      >
+        {controls.map(({ label, icon, run }) => (
+          <IconButton key={label} aria-label={label} title={label} onClick={run}>
+            {icon}
+          </IconButton>
+        ))}
+      </ButtonGroup>
+    </Panel>
+  );
+}
