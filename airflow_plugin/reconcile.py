@@ -6,6 +6,7 @@ try, so the end of each DAG run settles them all. It only reads, in the transact
 
 from typing import Any
 
+from airflow import settings
 from airflow.models.dag_version import DagVersion
 from airflow.models.taskinstance import TaskInstance
 from sqlalchemy import select
@@ -16,8 +17,8 @@ from lineal.model.observation import JobReport, Observation, RunState
 
 
 def ended_dag_run(dag_run: Any) -> Observation:
-    session = object_session(dag_run)
-    assert session, "the DAG run is detached from Airflow's database"
+    # `airflow dags test` hands over a detached run, while it works in the thread's session.
+    session = object_session(dag_run) or settings.get_session()()
     of_run = select(TaskInstance).where(
         TaskInstance.dag_id == dag_run.dag_id, TaskInstance.run_id == dag_run.run_id
     )
