@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from dbt_hooks.artifacts.files import Artifact, Json, blaming
+from dbt_hooks.artifacts.files import Artifact, Json, blaming, text_in
 from dbt_hooks.artifacts.project import Project
 from dbt_hooks.artifacts.warehouse import relation_identifier
 from lineal.model.observation import Column
@@ -28,14 +28,15 @@ def read_catalog(artifact: Artifact, project: Project) -> Catalog:
             place = (found.get("database") or "", found["schema"], found["name"])
             if key in project.nodes and _is_at(project.nodes[key], place) and entry["columns"]:
                 listed = (
-                    Column(c["name"], c.get("type"), int(c["index"])) for c in entry["columns"].values()
+                    Column(str(c["name"]), text_in(c, "type"), int(c["index"]))
+                    for c in entry["columns"].values()
                 )
                 columns[key] = top_level_columns(listed)
     return Catalog(artifact.generated_at, columns)
 
 
 def place_of(node: Json) -> Place:
-    return node.get("database") or "", node.get("schema") or "", relation_identifier(node)
+    return str(node.get("database") or ""), str(node.get("schema") or ""), relation_identifier(node)
 
 
 def folded(place: Place) -> Place:

@@ -5,7 +5,7 @@ import json
 import re
 from functools import cache
 
-from dbt_hooks.artifacts.files import Json
+from dbt_hooks.artifacts.files import Json, text_in
 from dbt_hooks.artifacts.macros import Macros
 from dbt_hooks.artifacts.project import Project, is_relation
 from lineal.model.observation import Code
@@ -41,8 +41,8 @@ class CodeVersions:
 
     def code(self, node: Json) -> Code:
         kind, text = node["resource_type"], node.get("raw_code") or None
-        language = node.get("language") or ("csv" if kind == "seed" else "sql" if text else "yaml")
-        path = node.get("original_file_path")
+        language = text_in(node, "language") or ("csv" if kind == "seed" else "sql" if text else "yaml")
+        path = text_in(node, "original_file_path")
         return Code(self._digest(node), language, text, path, shown_as_written=True)
 
     def _digest(self, node: Json) -> str:

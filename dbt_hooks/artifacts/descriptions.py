@@ -2,13 +2,12 @@
 
 from collections.abc import Collection, Iterator
 
-from dbt_hooks.artifacts.files import Json
+from dbt_hooks.artifacts.files import Json, text_in
 from dbt_hooks.artifacts.project import Project, config_of, materialization
 from lineal.model.observation import ColumnNote, Description
 
 _OWNER_KEYS = ("owner", "owners")
 _VIEWS = ("view", "materialized_view", "external")
-_EXPOSURE_TYPES = {"ml": "ml_model"}
 
 
 class Describer:
@@ -23,7 +22,7 @@ class Describer:
             owners=self.owners(node),
             tags=_tags(node),
             columns=list(_column_notes(node)),
-            url=node.get("url"),
+            url=text_in(node, "url"),
             properties=_properties(node),
         )
 
@@ -66,7 +65,7 @@ def _people(owner: object) -> Iterator[str]:
 
 def _type(node: Json) -> str | None:
     if node["resource_type"] == "exposure":
-        return _EXPOSURE_TYPES.get(node.get("type") or "", node.get("type"))
+        return "ml_model" if node.get("type") == "ml" else text_in(node, "type")
     if node["resource_type"] == "source":
         return None
     return "view" if materialization(node) in _VIEWS else "table"
@@ -76,7 +75,7 @@ def _tags(entry: Json) -> list[str]:
     tags: set[str] = set()
     for given in (entry.get("tags"), config_of(entry).get("tags")):
         if given:
-            tags.update([given] if isinstance(given, str) else given)
+            tags.update([given] if isinstance(given, str) else map(str, given))
     return sorted(tags)
 
 

@@ -23,12 +23,13 @@ _REMEDY = "Run dbt again, or download the file again."
 @dataclass
 class Artifact:
     path: Path
+    kind: str
     content: Json
     invocation_id: str
     generated_at: float
 
 
-def read_artifact(path: Path) -> Artifact:
+def read_artifact(path: Path, kind: str) -> Artifact:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over the limit of 2 GiB. Split the dbt project.")
@@ -44,20 +45,22 @@ def read_artifact(path: Path) -> Artifact:
         raise InputError(f"{path} is not UTF-8 text. Use the file as dbt wrote it.") from None
     except (RecursionError, ValueError):
         raise InputError(f"{path} has deeper nesting or longer numbers than dbt writes. {_REMEDY}") from None
-    return artifact_from(path, content)
+    return artifact_from(path, kind, content)
 
 
-def artifact_from(path: Path, content: Json) -> Artifact:
-    """Check that `content` is what the file's name promises."""
+def artifact_from(path: Path, kind: str, content: Json) -> Artifact:
+    """Check that `content` is the kind of artifact that it should be."""
     with blaming(path):
         metadata = content["metadata"]
         schema = _SCHEMA_URL.search(metadata["dbt_schema_version"])
-        kind, version = (schema[1].replace("-", "_"), int(schema[2])) if schema else ("unknown", 0)
-        if kind != path.stem:
-            raise InputError(f"{path} holds dbt's {kind} artifact. Put the real {path.name} in its place.")
+        found, version = (schema[1].replace("-", "_"), int(schema[2])) if schema else ("unknown", 0)
+        if found != kind:
+            raise InputError(f"{path} holds dbt's {found} artifact. Put the real {path.name} in its place.")
         if kind == "manifest" and version < OLDEST_MANIFEST:
             raise InputError(f"{path} is a v{version} manifest. Write it again with dbt 1.3 or later.")
-        return Artifact(path, content, metadata.get("invocation_id") or "", seconds(metadata["generated_at"]))
+        return Artifact(
+            path, kind, content, text_in(metadata, "invocation_id") or "", seconds(metadata["generated_at"])
+        )
 
 
 @contextmanager
@@ -85,3 +88,11 @@ def collector_paused() -> Iterator[None]:
 def seconds(timestamp: str) -> float:
     moment = datetime.fromisoformat(timestamp)
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def text_in(entry: Json, name: str) -> str | None:
+    """An optional field that is passed on as it is, and so must be checked here."""
+    value = entry.get(name)
+    if value is not None and not isinstance(value, str):
+        raise TypeError(name)
+    return value or None

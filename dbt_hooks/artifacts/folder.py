@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dbt_hooks.artifacts.catalog import Catalog, read_catalog
-from dbt_hooks.artifacts.files import Artifact, blaming, read_artifact
+from dbt_hooks.artifacts.files import Artifact, blaming, read_artifact, text_in
 from dbt_hooks.artifacts.project import Project
 from dbt_hooks.artifacts.results import Invocation, read_invocation
 from lineal.errors import InputError
@@ -25,9 +25,9 @@ class Artifacts:
 
 
 def read_folder(folder: Path) -> Artifacts:
-    manifest = read_artifact(_manifest_in(folder))
+    manifest = read_artifact(_manifest_in(folder), "manifest")
     paths = [folder / "run_results.json", folder / "sources.json"]
-    results = [read_artifact(path) for path in paths if path.exists()]
+    results = [read_artifact(path, path.stem) for path in paths if path.exists()]
     current = [each for each in results if each.invocation_id == manifest.invocation_id]
     stale = [each for each in results if each.invocation_id != manifest.invocation_id]
     if stale and not current:
@@ -39,7 +39,7 @@ def read_folder(folder: Path) -> Artifacts:
     artifacts = combine(manifest, *current)
     artifacts.notes += [f"Left out {each.path}: it is from another dbt invocation." for each in stale]
     if (path := folder / "catalog.json").exists():
-        artifacts.catalog = read_catalog(read_artifact(path), artifacts.project)
+        artifacts.catalog = read_catalog(read_artifact(path, "catalog"), artifacts.project)
         if not artifacts.catalog.columns:
             artifacts.notes.append(f"Left out {path}: it describes no table of this project and target.")
     return artifacts
@@ -55,7 +55,7 @@ def combine(manifest: Artifact, *results: Artifact) -> Artifacts:
         artifacts.invocation = artifacts.invocation or invocation
         with blaming(each.path):
             args = each.content.get("args") or {}
-            artifacts.target_name = args.get("target") or artifacts.target_name
+            artifacts.target_name = text_in(args, "target") or artifacts.target_name
             for variables in (args.get("vars"), each.content["metadata"].get("env")):
                 if isinstance(variables, dict):
                     artifacts.variable_values.update(map(str, variables.values()))

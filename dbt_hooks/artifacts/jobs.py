@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dbt_hooks.artifacts.code import CodeVersions
 from dbt_hooks.artifacts.descriptions import Describer
-from dbt_hooks.artifacts.files import Json
+from dbt_hooks.artifacts.files import Json, text_in
 from dbt_hooks.artifacts.folder import Artifacts
 from dbt_hooks.artifacts.lineage import LineageReader
 from dbt_hooks.artifacts.project import BUILT_KINDS, is_foreign, is_relation, materialization
@@ -62,7 +62,7 @@ class JobReader:
                 job.name += f".v{node['version']}"
             job.operator, job.lineage = materialization(node), self._lineage.of_build(node, result)
         elif kind == "test":
-            job.operator = (node.get("test_metadata") or {}).get("name") or "singular"
+            job.operator = text_in(node.get("test_metadata") or {}, "name") or "singular"
             job.lineage = self._lineage.of_test(node, result)
             job.subject = self._lineage.datasets.get(self._tested_node(node))
             if job.subject and node.get("column_name"):
@@ -94,7 +94,7 @@ class JobReader:
     def _invocation_job(self, invocation: Invocation) -> JobReport:
         states = {result.state for result in invocation.results.values()}
         whole = Result("success", "complete", invocation.started_at, invocation.ended_at)
-        if "failed" in states:
+        if invocation.failed or "failed" in states:
             whole.state = "failed"
         elif "warning" in states:
             whole.state = "warning"

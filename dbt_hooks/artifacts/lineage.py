@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from dbt_hooks.artifacts.files import Json
+from dbt_hooks.artifacts.files import Json, text_in
 from dbt_hooks.artifacts.folder import Artifacts
 from dbt_hooks.artifacts.macros import Macros
 from dbt_hooks.artifacts.project import config_of, is_relation, materialization
@@ -100,7 +100,7 @@ class LineageReader:
         )
 
     def _sql(self, node: Json, result: Result | None) -> str | None:
-        compiled: str | None = node.get("compiled_code")
+        compiled = text_in(node, "compiled_code")
         if not result:
             # A manifest that a program reuses between invocations still holds the SQL of earlier ones.
             return None if self._invocation else compiled
@@ -127,7 +127,7 @@ class LineageReader:
 
 
 def exposure_asset(node: Json) -> DatasetRef:
-    return identity.asset(node.get("label") or node["name"])
+    return identity.asset(text_in(node, "label") or node["name"])
 
 
 def _reason_for_no_sql(node: Json) -> str | None:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from dbt_hooks.artifacts.files import Artifact, Json, blaming
+from dbt_hooks.artifacts.files import Artifact, Json, blaming, text_in
 from lineal.errors import InputError
 
 BUILT_KINDS = ("model", "seed", "snapshot")
@@ -23,7 +23,7 @@ class Project:
             self.macros: dict[str, Json] = content.get("macros") or {}
             self.groups = {group["name"]: group for group in (content.get("groups") or {}).values()}
             self.adapter: str = content["metadata"]["adapter_type"].lower()
-            self.name: str = content["metadata"].get("project_name") or self._name_from_id()
+            self.name: str = text_in(content["metadata"], "project_name") or self._name_from_id()
             self.order = self._dependency_order()
             self._inputs: dict[str, list[str]] = {}
             for key in self.order:
@@ -85,7 +85,7 @@ def config_of(node: Json) -> Json:
 
 
 def materialization(node: Json) -> str:
-    return config_of(node).get("materialized") or ""
+    return text_in(config_of(node), "materialized") or ""
 
 
 def is_relation(node: Json) -> bool:

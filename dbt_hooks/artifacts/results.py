@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from dbt_hooks.artifacts.files import Artifact, Json, blaming, seconds
+from dbt_hooks.artifacts.files import Artifact, Json, blaming, seconds, text_in
 from lineal.model.observation import Evidence, RunState
 
 # `compile` and `docs generate` also write results, and call them successes though nothing was built.
@@ -57,13 +57,15 @@ class Invocation:
     full_refresh: bool
     points_to_latest_versions: bool
     results: dict[str, Result]
+    failed: bool = False
+    """dbt reported failure, which the results of an interrupted command do not show."""
 
 
 def read_invocation(artifact: Artifact) -> Invocation | None:
     """The invocation that wrote the results, or None if it ran nothing."""
     with blaming(artifact.path):
         args = artifact.content.get("args") or {}
-        is_freshness = artifact.path.stem == "sources"
+        is_freshness = artifact.kind == "sources"
         command = "freshness" if is_freshness else args.get("which") or args.get("command")
         read = _freshness_result if is_freshness else _node_result
         results = {entry["unique_id"]: read(entry) for entry in artifact.content["results"]}
@@ -94,11 +96,11 @@ def _node_result(entry: Json) -> Result:
         result.error = kind[1] if kind else "Error"
     response = entry.get("adapter_response") or {}
     batches = (entry.get("batch_results") or {}).get("successful") or []
-    result.sql = entry.get("compiled_code")
+    result.sql = text_in(entry, "compiled_code")
     result.failures = _count(entry.get("failures"))
     result.rows = _count(response.get("rows_affected"))
-    result.response_code = response.get("code") or ""
-    result.last_batch = max((batch[0] for batch in batches), default=None)
+    result.response_code = text_in(response, "code") or ""
+    result.last_batch = max((str(batch[0]) for batch in batches), default=None)
     return result
 
 

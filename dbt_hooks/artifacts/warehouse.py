@@ -32,7 +32,7 @@ class Warehouse:
         if location := self.source_location(node):
             return identity.dataset_from_uri(self.absolute(location))
         parts = tuple(
-            part for part in (node.get("database"), node["schema"], relation_identifier(node)) if part
+            str(part) for part in (node.get("database"), node["schema"], relation_identifier(node)) if part
         )
         rendered = _NAME_PART.findall(node.get("relation_name") or "")
         if not 1 < len(rendered) <= len(parts):

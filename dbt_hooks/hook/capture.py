@@ -25,48 +25,43 @@ from lineal.settings import Settings
 
 def capture(marker_seen: bool, succeeded: bool) -> str | None:
     """Record the invocation if the project asks for it. Returns a line to log if a part is missing."""
-    flags = click.get_current_context().obj["flags"]
-    # The adapter has the profile and manifest that were really used, also under `dbt retry`.
+    state = click.get_current_context().obj
+    # The adapter has the profile that was really used, also under `dbt retry`.
     adapter: Any = next(iter(FACTORY.adapters.values()), None)
-    if flags.WHICH not in RUNNING_COMMANDS or not adapter:
+    if state["flags"].WHICH not in RUNNING_COMMANDS or not adapter:
         return None
-    manifest = adapter.get_macro_resolver()
-    if not hasattr(manifest, "nodes") or not (marker_seen or _has_hook_line(manifest)):
+    # `retry` keeps its manifest out of the context, and older adapters hold only its macros.
+    held = (state.get("manifest"), adapter.get_macro_resolver())
+    manifest = next((each for each in held if hasattr(each, "nodes")), None)
+    if not (marker_seen or (manifest and _has_hook_line(manifest))):
         return None
-    if not flags.WRITE_JSON:
-        raise InputError("--no-write-json keeps dbt from writing run_results.json. Leave that flag out.")
+    target_dir = Path(adapter.config.project_target_path)
     with collector_paused():
-        name = "sources.json" if flags.WHICH == "freshness" else "run_results.json"
-        path = Path(getattr(flags, "OUTPUT", None) or Path(adapter.config.project_target_path, name))
-        try:
-            results = _own_results(path)
-        except InputError:
-            # A command that fails before it runs a node writes no results, and has said why.
-            if succeeded and flags.WHICH != "retry":
-                raise
+        if not (results := _own_results(target_dir, state["flags"], succeeded)):
             return None
-        artifacts = combine(_own_manifest(Path(adapter.config.project_target_path), manifest), results)
-        return _record(artifacts, artifacts.invocation, adapter) if artifacts.invocation else None
+        artifacts = combine(_own_manifest(target_dir, manifest), results)
+        if not artifacts.invocation:
+            return None
+        artifacts.invocation.failed = not succeeded
+        return _record(artifacts, artifacts.invocation, adapter, manifest)
 
 
-def _record(artifacts: Artifacts, invocation: Invocation, adapter: Any) -> str | None:
+def _record(artifacts: Artifacts, invocation: Invocation, adapter: Any, manifest: Any) -> str | None:
     settings, config, shortfall = Settings.load(), adapter.config, None
     artifacts.target_name = config.target_name
-    artifacts.variable_values.update(map(str, adapter.get_macro_resolver().env_vars.values()))
+    artifacts.variable_values.update(map(str, manifest.env_vars.values() if manifest else ()))
     try:
         touched = {key: artifacts.project.nodes[key] for key in _touched(artifacts, invocation)}
-        artifacts.catalog = Catalog(invocation.ended_at, read_columns(adapter, touched, settings.deadline))
+        artifacts.catalog = Catalog(
+            invocation.ended_at, read_columns(adapter, manifest, touched, settings.deadline)
+        )
     except TimeoutError as error:
-        shortfall = (
-            f"Lineal recorded this run without columns: {error}. Raise LINEAL_DEADLINE to wait longer."
-        )
+        shortfall = f"{error}. Raise LINEAL_DEADLINE to wait longer."
     except Exception as error:
-        shortfall = (
-            f"Lineal recorded this run without columns: the catalog query failed ({type(error).__name__})."
-        )
+        shortfall = f"the catalog query failed ({type(error).__name__}). See dbt's log file."
     launch = Launch(airflow_task(), git_commit(Path(config.project_root)))
     deliver(observe(artifacts, warehouse_of(config.credentials), launch), settings)
-    return shortfall
+    return shortfall and f"Lineal recorded this run without columns: {shortfall}"
 
 
 def _has_hook_line(manifest: Any) -> bool:
@@ -76,12 +71,23 @@ def _has_hook_line(manifest: Any) -> bool:
     )
 
 
-def _own_results(path: Path) -> Artifact:
-    results = read_artifact(path)
-    if results.invocation_id != get_invocation_id():
-        raise InputError(
-            f"{path} is from another invocation. Give parallel dbt commands each a --target-path."
-        )
+def _own_results(target_dir: Path, flags: Any, succeeded: bool) -> Artifact | None:
+    path = target_dir / "run_results.json"
+    if flags.WHICH == "freshness":
+        path = Path(getattr(flags, "OUTPUT", None) or target_dir / "sources.json")
+    if not flags.WRITE_JSON:
+        raise InputError(f"--no-write-json keeps dbt from writing {path.name}. Leave that flag out.")
+    try:
+        results = read_artifact(path, "sources" if flags.WHICH == "freshness" else "run_results")
+        if results.invocation_id != get_invocation_id():
+            raise InputError(
+                f"{path} is from another invocation. Give parallel commands each a --target-path."
+            )
+    except InputError:
+        # dbt writes no results if it fails before the first node, or finds nothing to retry.
+        if succeeded and flags.WHICH != "retry":
+            raise
+        return None
     return results
 
 
@@ -89,9 +95,11 @@ def _own_manifest(target_dir: Path, manifest: Any) -> Artifact:
     """The file is quicker to read, but a parallel command or a reused manifest can make it another's."""
     path = target_dir / "manifest.json"
     with suppress(InputError):
-        if (artifact := read_artifact(path)).invocation_id == get_invocation_id():
+        if (artifact := read_artifact(path, "manifest")).invocation_id == get_invocation_id():
             return artifact
-    return artifact_from(path, manifest.writable_manifest().to_dict(omit_none=False))
+    if not manifest:
+        raise InputError(f"{path} is from another invocation. Give parallel commands each a --target-path.")
+    return artifact_from(path, "manifest", manifest.writable_manifest().to_dict(omit_none=False))
 
 
 def _touched(artifacts: Artifacts, invocation: Invocation) -> set[str]:

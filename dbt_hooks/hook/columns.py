@@ -40,14 +40,16 @@ _CATALOG_FIELDS = (
 )
 
 
-def read_columns(adapter: Any, nodes: dict[str, Json], deadline: float) -> dict[str, list[Column]]:
+def read_columns(
+    adapter: Any, manifest: Any, nodes: dict[str, Json], deadline: float
+) -> dict[str, list[Column]]:
     """The columns of those nodes that exist in the database. Raises `TimeoutError` past the deadline."""
     if not nodes:
         return {}
     # dbt keeps the invocation's state in context variables, which a new thread does not inherit.
     context = copy_context()
     try:
-        rows = within_deadline(deadline, lambda: context.run(_rows, adapter, nodes))
+        rows = within_deadline(deadline, lambda: context.run(_rows, adapter, manifest, nodes))
     except TimeoutError:
         _abandon_connections(adapter, deadline)
         raise
@@ -61,19 +63,18 @@ def read_columns(adapter: Any, nodes: dict[str, Json], deadline: float) -> dict[
     return {key: top_level_columns(columns) for key, columns in found.items() if columns}
 
 
-def _rows(adapter: Any, nodes: dict[str, Json]) -> Iterable[Row]:
+def _rows(adapter: Any, manifest: Any, nodes: dict[str, Json]) -> Iterable[Row]:
     with adapter.connection_named(_CONNECTION):
         if not (query := _QUERIES.get(adapter.type())):
-            return _catalog_rows(adapter, nodes)
+            return _catalog_rows(adapter, manifest, nodes)
         places = [folded(place_of(node)) for node in nodes.values()]
         names = [sorted({place[part] for place in places}) for part in (1, 2)]
         _, cursor = adapter.connections.add_query(query, auto_begin=False, bindings=names)
         return list(cursor.fetchall())
 
 
-def _catalog_rows(adapter: Any, keys: Iterable[str]) -> list[Row]:
+def _catalog_rows(adapter: Any, manifest: Any, keys: Iterable[str]) -> list[Row]:
     """Ask as `dbt docs generate` does, which every adapter supports."""
-    manifest = adapter.get_macro_resolver()
     nodes = [manifest.nodes.get(key) or manifest.sources[key] for key in keys]
     relations = {adapter.Relation.create_from(adapter.config, node) for node in nodes}
     schemas = frozenset((node.database, node.schema) for node in nodes)

@@ -39,6 +39,7 @@ HOOK_LINES = """
         "absent": "select 1",
         "guarded": "{% if target.name == 'other' %}" + line + "{% endif %}",
         "after a failed hook": 'select no_such_column", "' + line,
+        "cut short": '{{ exceptions.raise_compiler_error(1) if results }}", "' + line,
     }.items():
         project.write_text(text.replace(line, hooks))
         dbt(label, "run", "--select", "days")
@@ -111,5 +112,5 @@ def test_a_run_is_recorded_without_its_columns(processes, fault, position):
 def test_only_a_line_that_applies_turns_capture_on(tmp_path):
     finished = Shop.on_duckdb(tmp_path).in_one_process(HOOK_LINES)
     assert finished.part("absent") == finished.part("guarded") == (True, [])
-    assert finished.part("after a failed hook") == (False, [])
-    assert finished.seen.states() == {"dbt shop": "failed", "days": "success"}
+    assert finished.part("after a failed hook") == finished.part("cut short") == (False, [])
+    assert [seen.states() for seen in finished.all_seen] == [{"dbt shop": "failed", "days": "success"}] * 2
