@@ -148,7 +148,7 @@ def dataset_from_uri(uri: str) -> DatasetRef:
         return DatasetRef(FILES, (os.path.normpath("/" + unquote(rest).partition("/")[2].lstrip("/")),))
     authority, _, path = rest.partition("?")[0].partition("/")
     if platform in _DIALECTS:
-        return _table_from_uri(platform, authority, unquote(path)) or asset(_without_user(platform, rest))
+        return _table_from_uri(platform, authority, path) or asset(_without_user(platform, rest))
     # Azure puts the container where other stores put a user: the connection id, in Airflow's paths.
     keeps_user = platform in ("abfs", "wasb") and ":" not in authority and ".windows.net" in authority
     host = authority if keeps_user else authority.rpartition("@")[2]
@@ -174,19 +174,25 @@ def full_name(instance: str, parts: tuple[str, ...]) -> str:
 
 def _table_from_uri(platform: str, authority: str, path: str) -> DatasetRef | None:
     if platform in _EMBEDDED:
-        file = re.fullmatch(r"(.+\.(?:duckdb|ddb|db|sqlite3?))/(.+)", f"{authority}/{path}")
+        file = re.fullmatch(r"(.+\.(?:duckdb|ddb|db|sqlite3?))/(.+)", unquote(f"{authority}/{path}"))
         if not file:
             return None
         parts = re.split(r"[/.]", file[2])
         database = os.path.basename(file[1]).partition(".")[0]
         leading = [database, "main"] if platform == "duckdb" else ["main"]
         return table(embedded_instance(platform, file[1]), *leading[: len(leading) + 1 - len(parts)], *parts)
-    parts = [part for part in re.split(r"[/.]", path) if part]
+    # Where slashes give all three parts, a dot belongs to a name.
+    separator = "/" if path.strip("/").count("/") == 2 else "[/.]"
+    parts = [unquote(part) for part in re.split(separator, path) if part]
     if not parts:
         return None
     if platform == "bigquery":
         return table(platform, authority, *parts)
-    return table(instance_from_url(f"{platform}://{authority}"), *parts, exact=platform != "snowflake")
+    try:
+        instance = instance_from_url(f"{platform}://{authority}")
+    except ValueError:
+        return None
+    return table(instance, *parts, exact=platform != "snowflake")
 
 
 def _without_user(platform: str, rest: str) -> str:
