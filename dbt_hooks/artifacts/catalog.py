@@ -17,22 +17,26 @@ class Catalog:
     at: float
     columns: dict[str, list[Column]]
     """By the node's unique id."""
+    elsewhere: int = 0
+    """How many entries were left out for naming another table than their node does."""
 
 
 def read_catalog(artifact: Artifact, project: Project) -> Catalog:
-    """The entries that describe this manifest's relations. One left by another target has none."""
-    columns = {}
+    """The entries that describe this manifest's relations."""
+    catalog = Catalog(artifact.generated_at, {})
     with blaming(artifact.path):
         for key, entry in {**artifact.content["sources"], **artifact.content["nodes"]}.items():
             found = entry["metadata"]
             place = (found.get("database") or "", found["schema"], found["name"])
-            if key in project.nodes and _is_at(project.nodes[key], place) and entry["columns"]:
+            if key in project.nodes and not _is_at(project.nodes[key], place):
+                catalog.elsewhere += 1
+            elif key in project.nodes and entry["columns"]:
                 listed = (
                     Column(str(c["name"]), text_in(c, "type"), int(c["index"]))
                     for c in entry["columns"].values()
                 )
-                columns[key] = top_level_columns(listed)
-    return Catalog(artifact.generated_at, columns)
+                catalog.columns[key] = top_level_columns(listed)
+    return catalog
 
 
 def place_of(node: Json) -> Place:

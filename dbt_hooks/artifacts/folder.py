@@ -42,6 +42,10 @@ def read_folder(folder: Path) -> Artifacts:
         artifacts.catalog = read_catalog(read_artifact(path, "catalog"), artifacts.project)
         if not artifacts.catalog.columns:
             artifacts.notes.append(f"Left out {path}: it describes no table of this project and target.")
+        elif count := artifacts.catalog.elsewhere:
+            artifacts.notes.append(
+                f"Left out {count} of the tables in {path}: the manifest puts them elsewhere."
+            )
     return artifacts
 
 

@@ -125,4 +125,5 @@ def _times(entry: Json) -> tuple[float | None, float | None]:
 
 def _count(value: object) -> int | None:
     """Adapters give numbers, strings, and -1 for "does not apply"."""
-    return int(str(value)) if str(value).isdecimal() else None
+    digits = str(value).removesuffix(".0")
+    return int(digits) if digits.isdecimal() else None

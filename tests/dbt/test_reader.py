@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from dbt_hooks.artifacts.folder import read_folder
 from lineal.errors import InputError
 from lineal.model.observation import DatasetRef
 from tests.dbt.shop_project import edit_json, read
@@ -58,6 +59,7 @@ def test_a_catalog_of_another_target_gives_no_columns(duck, target):
     (target / "catalog.json").write_text(text.replace('"schema": "analytics', '"schema": "dev'))
     with_columns = {each.ref.parts[-1] for each in read(target).observation.datasets if each.columns}
     assert with_columns == {"orders", "customers", "history"}
+    assert "catalog.json: the manifest puts them elsewhere" in read_folder(target).notes[0]
 
 
 def test_fields_of_structs_are_not_columns(duck, tmp_path):
@@ -74,6 +76,16 @@ def test_the_scope_stays_when_nodes_are_removed(target, kept):
     before = read(target).observation.scope.key
     keep_nodes(target, lambda key: key.startswith(kept))
     assert read(target).observation.scope.key == before == "dbt:shop@duckdb://?/warehouse.analytics"
+
+
+@pytest.mark.parametrize(("given", "rows"), [("7", 7), (7.0, 7), (0, 0), (-1, None), ("n/a", None)])
+def test_row_counts_as_adapters_spell_them(target, given, rows):
+    def change(results):
+        for result in results["results"]:
+            result["adapter_response"]["rows_affected"] = given
+
+    edit_json(target / "run_results.json", change)
+    assert read(target).datasets["revenue"].rows_written == rows
 
 
 def test_unquoted_names_fold(target):
