@@ -4,7 +4,16 @@ import time
 from datetime import datetime
 from typing import Any
 
-from lineal.model.observation import DatasetReport, JobReport, Observation, Run, RunState, Scope, TaskTry
+from lineal.model.observation import (
+    PASSING_STATES,
+    DatasetReport,
+    JobReport,
+    Observation,
+    Run,
+    RunState,
+    Scope,
+    TaskTry,
+)
 
 RUN_STATES: dict[str, RunState] = {
     "running": "running",
@@ -39,7 +48,7 @@ def run_of(task_instance: Any, state: RunState, task: Any) -> Run:
         state=state,
         name=task_instance.run_id,
         started_at=_seconds(task_instance.start_date),
-        ended_at=None if state in ("running", "deferred") else _seconds(task_instance.end_date),
+        ended_at=None if state in PASSING_STATES else _seconds(task_instance.end_date),
         task=TaskTry(
             task_instance.dag_id,
             task_instance.task_id,

@@ -22,6 +22,8 @@ class Transfer:
     destination: Session
     table: str
     columns: list[str] | None
+    spans_processes: bool
+    """It defers after each page, so that no process sees all the rows."""
 
     def is_part(self, execution: Execution) -> bool:
         """Whether this is the operator's own reading or inserting, which `statements` stands for."""
@@ -41,7 +43,8 @@ class Transfer:
             )
             for query in self.queries
         ]
-        statements[-1].rows = sum(each.rows or 0 for each in executions if self._is_insert(each))
+        if not self.spans_processes:
+            statements[-1].rows = sum(each.rows or 0 for each in executions if self._is_insert(each))
         return statements
 
     def _is_insert(self, execution: Execution) -> bool:
@@ -71,7 +74,9 @@ def transfer_of(task: Any, recording: Recording) -> Transfer | None:
     if not source or not destination or not (queries := texts_of(task.sql)):
         return None
     columns = task.insert_args.get("target_fields")
-    return Transfer(source, queries, destination, task.destination_table, list(columns) if columns else None)
+    spans_processes = bool(task.page_size and getattr(task, "deferrable", True))
+    table = task.destination_table
+    return Transfer(source, queries, destination, table, list(columns) if columns else None, spans_processes)
 
 
 def planned_executions(task: Any, recording: Recording) -> list[Execution]:
@@ -88,7 +93,8 @@ def all_ran(planned: list[Execution], executions: list[Execution]) -> bool:
     def squeezed(sql: str) -> str:
         return "".join(sql.split()).rstrip(";")
 
-    return any(squeezed(planned[-1].sql).endswith(squeezed(each.sql)) for each in executions[-1:])
+    last = squeezed(planned[-1].sql)
+    return any(last.endswith(squeezed(each.sql)) for each in executions)
 
 
 def scripts(executions: list[Execution]) -> Iterator[Statement]:

@@ -4,7 +4,7 @@ import inspect
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -24,8 +24,9 @@ from airflow_plugin.capture.statements import (
     scripts,
     transfer_of,
 )
+from airflow_plugin.configuration import own_storage
 from lineal.emit import within_deadline
-from lineal.model.observation import Code, DatasetReport, Lineage, RunState
+from lineal.model.observation import Code, DatasetRef, DatasetReport, Lineage, RunState
 from lineal.sources.catalog import Catalog, names_in
 from lineal.sources.openlineage_datasets import DatasetFacts
 
@@ -72,8 +73,9 @@ class TaskCapture:
         taps.listen(None)
         lineage = Lineage("complete" if state == "success" else "partial")
         # Without a start the templates did not render, so the operator's SQL is not SQL yet.
-        speaks = self._is_started and not self._runs_dbt and state in ("success", "failed")
-        transfer = self._transfer() if speaks else None
+        is_followed = self._is_started and not self._runs_dbt
+        speaks = is_followed and state in ("success", "failed")
+        transfer = self._transfer() if is_followed and state != "skipped" else None
         executions = self._executions(lineage, transfer) if speaks else self.recording.executions
         facts = self._facets(state) if speaks else DatasetFacts()
         self._add_datasets(lineage, facts, state, has_sql=bool(executions or transfer))
@@ -120,7 +122,7 @@ class TaskCapture:
         return self._attempt("the transfer", transfer_of, self._task, self.recording)
 
     def _add_datasets(self, lineage: Lineage, facts: DatasetFacts, state: RunState, has_sql: bool) -> None:
-        inputs, outputs = list(self.recording.inputs), list(self.recording.outputs)
+        inputs, outputs = map(_without_airflows_files, (self.recording.inputs, self.recording.outputs))
         said_inputs = [*facts.inputs, *declared.asset_refs(self._task.inlets)]
         said_outputs = [*facts.outputs, *declared.asset_refs(self._task.outlets)]
         if state == "failed" and (said_inputs or said_outputs) and not (inputs or outputs or has_sql):
@@ -141,8 +143,9 @@ class TaskCapture:
         """Run a step that calls an operator's or a hook's own code. If it fails, the lineage has a gap."""
         try:
             return within_deadline(self._deadline, partial(step, *arguments))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             self.recording.gap = f"{what} could not be read ({type(error).__name__})"
+            log.warning("Lineal recorded this task with a gap: %s.", self.recording.gap)
             return None
 
     def _after_execute(self, post_execute: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
@@ -194,3 +197,12 @@ class TaskCapture:
             for ref, columns in session.catalog.tables.items()
         }
         return list(reports.values())
+
+
+def _without_airflows_files(refs: Iterable[DatasetRef]) -> list[DatasetRef]:
+    """XComs may be kept in object storage, as a new file for each value."""
+    kept = list(refs)
+    for folder in own_storage() if kept else ():
+        prefix = folder.parts[0].rstrip("/") + "/" if folder.parts[0] else ""
+        kept = [ref for ref in kept if ref.instance != folder.instance or not ref.parts[0].startswith(prefix)]
+    return kept

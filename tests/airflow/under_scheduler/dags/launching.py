@@ -1,0 +1,16 @@
+import os
+import shutil
+from pathlib import Path
+
+from airflow.providers.standard.operators.bash import BashOperator
+from airflow.sdk import DAG
+
+PROJECT = Path(os.environ["DATA"], "project")
+
+with DAG("launching"):
+    # `env=` drops LINEAL_HOME along with everything else.
+    BashOperator.partial(
+        task_id="bash",
+        cwd=str(PROJECT),
+        env={"DATA": os.environ["DATA"], "DO_NOT_TRACK": "1"},
+    ).expand(bash_command=[f"env > ../bash.env; {shutil.which('dbt')} run --select by_bash"])

@@ -1,0 +1,1 @@
+select note_id from {{ source('loaded', 'raw_notes') }}

@@ -1,0 +1,1 @@
+select text from {{ source('loaded', 'raw_notes') }}

@@ -1,0 +1,5 @@
+sources:
+  - name: loaded
+    schema: main
+    tables:
+      - name: raw_notes

@@ -1,0 +1,6 @@
+project:
+  target: prod
+  outputs:
+    prod:
+      type: duckdb
+      path: "{{ env_var('DATA') }}/store.duckdb"

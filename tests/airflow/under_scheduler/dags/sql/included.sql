@@ -1,0 +1,1 @@
+create table if not exists from_include_v1 as select id from notes
