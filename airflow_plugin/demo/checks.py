@@ -9,7 +9,7 @@ import httpx2
 from airflow_plugin.demo.launcher import Demo
 
 API = "/lineal/api/v1"
-DASHBOARD = "weekly_sales"
+DASHBOARD = "Weekly sales"
 EXPECTED_DRIFT = {
     ("main.customers", "country_code", "renamed"),
     ("main.orders", "coupon_code", "added"),
