@@ -49,8 +49,10 @@ export function useAddress() {
       address: read(params),
       linkTo: (move: Move) => ({ search: `?${moved(params, move)}` }),
       go: (move: Move) => {
-        const next = moved(params, move);
-        if (JSON.stringify(read(next)) !== JSON.stringify(read(params))) setParams(next);
+        // Rendering lags behind the address bar, and a quick second move must build on the first.
+        const now = new URLSearchParams(location.search);
+        const next = moved(now, move);
+        if (JSON.stringify(read(next)) !== JSON.stringify(read(now))) setParams(next);
       },
     }),
     [params, setParams],

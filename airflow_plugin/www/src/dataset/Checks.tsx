@@ -10,7 +10,9 @@ function CheckRow({ check: { name, kind, column, last_run: run } }: { check: Che
   return (
     <HStack align="start" justify="space-between">
       <Stack gap={0} minWidth={0} overflowWrap="anywhere">
-        <Text>{name}</Text>
+        <Text fontSize="xs" fontWeight="medium">
+          {name}
+        </Text>
         <Text fontSize="xs" color="fg.muted">
           {column ?? spoken(kind)}
           {run?.failures ? ` · ${counted(run.failures, "failing row")}` : ""}

@@ -3,10 +3,10 @@ import { useEffect, useRef, useState } from "react";
 import { useAddress } from "../address";
 import type { ColumnDetail, DatasetDetail } from "../api/types";
 import { Code } from "../parts/Code";
-import { DatasetLink } from "../parts/links";
 import { Paged } from "../parts/Paged";
 import { Section } from "../parts/Section";
 import { counted } from "../parts/words";
+import { ColumnName } from "./ColumnName";
 import { Origins } from "./Origins";
 
 const FIRST_SHOWN = 50;
@@ -25,7 +25,7 @@ function Derivation({ column }: { column: ColumnDetail }) {
         <Paged items={column.direct} first={10}>
           {({ dataset_id, dataset, column: name, subtype }) => (
             <Text key={`${dataset}.${name}`}>
-              {dataset_id ? <DatasetLink id={dataset_id}>{dataset}</DatasetLink> : dataset}.<b>{name}</b>{" "}
+              <ColumnName datasetId={dataset_id} dataset={dataset} column={name} />{" "}
               <chakra.span color="fg.muted">{subtype}</chakra.span>
             </Text>
           )}

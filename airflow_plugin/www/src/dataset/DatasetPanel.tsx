@@ -116,7 +116,7 @@ export function DatasetPanel({ id }: { id: string }) {
       aria-label="Dataset"
       direction="column"
       position="relative"
-      width="clamp(340px, 34%, 520px)"
+      width="clamp(340px, 38%, 620px)"
       flexShrink={0}
       borderLeftWidth={1}
       colorPalette="brand"

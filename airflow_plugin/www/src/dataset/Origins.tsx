@@ -1,9 +1,9 @@
 import { Text } from "@chakra-ui/react";
 import { useTrace } from "../api/lineal";
-import { DatasetLink } from "../parts/links";
 import { Paged } from "../parts/Paged";
 import { Section } from "../parts/Section";
 import { parentName } from "../parts/words";
+import { ColumnName } from "./ColumnName";
 
 /** The far ends of a column's path, which the panel itself may hide on the graph. */
 export function Origins({ columnId }: { columnId: string }) {
@@ -20,9 +20,7 @@ export function Origins({ columnId }: { columnId: string }) {
         {(node) => (
           <Text key={node.id}>
             {node.dataset_id ? (
-              <>
-                <DatasetLink id={node.dataset_id}>{parentName(node)}</DatasetLink>.<b>{node.label}</b>
-              </>
+              <ColumnName datasetId={node.dataset_id} dataset={parentName(node)} column={node.label} />
             ) : (
               node.name
             )}

@@ -42,7 +42,7 @@ function Job({ job }: { job: JobDetail }) {
   const commit = job.runs[0]?.commit;
   return (
     <Stack gap={3}>
-      <Heading as="h4" size="sm" overflowWrap="anywhere">
+      <Heading as="h3" size="sm" overflowWrap="anywhere">
         {job.name}
       </Heading>
       <Facts

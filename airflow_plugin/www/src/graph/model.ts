@@ -1,6 +1,6 @@
 import type { Edge, GraphNode, Node, Trace } from "../api/types";
 import { groupBy } from "../parts/groupBy";
-import { parentName } from "../parts/words";
+import { lastPart, parentName } from "../parts/words";
 
 /** Datasets that come from a trace lack the marks that a Dag's graph has. */
 export type Dataset = Node & Partial<GraphNode>;
@@ -37,7 +37,7 @@ export function columnPath(trace: Trace): ColumnPath {
 function standInDataset(node: Node): Dataset {
   if (!node.dataset_id) return { ...node, id: ownerOf(node) };
   const name = parentName(node);
-  const label = name.split(name.includes("/") ? "/" : ".").at(-1) ?? name;
+  const label = lastPart(name);
   return { ...node, id: node.dataset_id, dataset_id: null, name, label, type: "dataset", gap: null };
 }
 

@@ -38,7 +38,8 @@ function cardRuler() {
   if (ruler) ruler.font = `600 13px ${getComputedStyle(document.body).fontFamily}`;
   return (card: Card) => {
     const name = "dataset" in card ? (ruler?.measureText(card.dataset.label).width ?? 0) : 0;
-    return Math.min(260, Math.max(128, Math.ceil(name) + 38));
+    // Long names often differ by one word, so they are cut only when very long.
+    return Math.min(420, Math.max(128, Math.ceil(name) + 38));
   };
 }
 

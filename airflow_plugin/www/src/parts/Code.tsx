@@ -33,8 +33,7 @@ export function Code({ text, language }: { text: string; language: string }) {
       borderRadius="sm"
       fontFamily="mono"
       fontSize="xs"
-      whiteSpace="pre-wrap"
-      overflowWrap="anywhere"
+      whiteSpace={code.includes("\n") ? "pre" : "pre-wrap"}
     >
       {code.length > LONGEST_COLOURED ? (
         code

@@ -7,3 +7,5 @@ export const spoken = (name: string) => name.charAt(0).toUpperCase() + name.slic
 /** What comes before the label in a full name: a table's database and schema, or a file's folder. */
 export const parentName = ({ name, label }: { name: string; label: string }) =>
   name.endsWith(label) ? name.slice(0, Math.max(0, name.length - label.length - 1)) : "";
+
+export const lastPart = (name: string) => name.split(name.includes("/") ? "/" : ".").at(-1) || name;
