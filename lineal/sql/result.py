@@ -42,6 +42,7 @@ class OutputColumn:
     indirect: set[tuple[ColumnName, IndirectKind]] = field(default_factory=set)
     """What steers this column alone: its conditions and windows."""
     expression: str | None = None
+    """The nearest expression that computes it, masked; None for a plain copy of a column."""
     reason: str | None = None
     """`constant` or `indirect` when no value flows in; else the cause of a gap, even a partial one."""
 
@@ -62,12 +63,16 @@ class StatementLineage:
     """Why `columns` may be incomplete, such as a star without a schema or an unparsed statement."""
     from_client: bool = False
     """The rows come from VALUES, bind parameters or STDIN, so the calling code decides their origin."""
+    reference_gap: str | None = None
+    """Why `indirect` and `references` may be incomplete, such as a name that two tables could supply."""
+    is_temporary: bool = False
+    """The target does not outlive the script."""
 
 
 @dataclass
 class Script:
     statements: list[StatementLineage]
-    """Each statement as written, in order."""
+    """Each statement in order, once for each of its targets. Sources are traced through temporary tables."""
     effects: list[StatementLineage]
     """What remains afterwards: temporary tables are folded away and renamed ones go by their last name."""
     masked: str

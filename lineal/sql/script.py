@@ -1,72 +1,107 @@
-"""Resolves a script, statement by statement."""
+"""Resolves a script: each statement in turn, and then what remains when it has run."""
 
-import hashlib
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-import sqlglot
-from sqlglot import exp
-from sqlglot.lineage import lineage
-from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
-from sqlglot.optimizer.qualify import qualify
-from sqlglot.schema import MappingSchema
-
-from lineal.sql.masking import mask_template
-from lineal.sql.result import ColumnName, OutputColumn, Script, Session, StatementLineage, TableName
+from lineal.sql.catalog import Catalog
+from lineal.sql.dialects import Rules, rules_of
+from lineal.sql.limits import MAX_SCRIPT_CHARACTERS
+from lineal.sql.parsing import Parsed, keep_sqlglot_quiet, parse_text
+from lineal.sql.reading import Write
+from lineal.sql.result import OutputColumn, Script, Session, StatementLineage, TableName
+from lineal.sql.source import shape_of
+from lineal.sql.statements import resolve_statement
+from lineal.sql.values import Value
 
 
 def resolve_script(sql: str, session: Session) -> Script:
-    statements = []
+    """Never raises for bad SQL: what cannot be resolved gets a reason."""
+    if len(sql) > MAX_SCRIPT_CHARACTERS:
+        refusal = StatementLineage("other", gap=f"longer than {MAX_SCRIPT_CHARACTERS:,} characters")
+        return Script([refusal], [refusal], "", shape_of([]))
+    with _undisturbed():
+        return _resolve(sql.removeprefix("\ufeff"), session, rules_of(session.dialect))
+
+
+@contextmanager
+def _undisturbed() -> Iterator[None]:
+    """Collecting garbage while a tree grows only visits it again and again."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    keep_sqlglot_quiet(True)
     try:
-        for tree in sqlglot.parse(sql, read=session.dialect):
-            if tree:
-                statements.append(_statement(normalize_identifiers(tree, session.dialect), session))
-    except Exception:
-        statements.append(StatementLineage("other", gap="unparsed"))
-    masked = mask_template(sql, session.dialect, session.mask or str)
-    shape = " ".join(mask_template(sql, session.dialect, lambda _: "").split())
-    effects = [s for s in statements if s.action != "other" or s.gap]
-    return Script(statements, effects, masked, hashlib.sha256(shape.encode()).hexdigest()[:32])
+        yield
+    finally:
+        keep_sqlglot_quiet(False)
+        if was_collecting:
+            gc.enable()
 
 
-def _name(table: exp.Table, session: Session) -> TableName:
-    parts = tuple(p.name for p in table.parts)
-    database = (session.database,) if session.database else ()
-    if len(parts) == 1 and session.search_path:
-        options = [TableName((*database, schema, *parts)) for schema in session.search_path]
-        return next((o for o in options if session.columns_of(o) is not None), options[0])
-    return TableName(database + parts if len(parts) == 2 else parts)
+def _resolve(sql: str, session: Session, rules: Rules) -> Script:
+    sources, parsed = parse_text(sql, rules, session.mask)
+    catalog = Catalog(session, rules, frozenset())
+    writes = _run(parsed, catalog)
+    if catalog.ended:
+        # Only now is it known which ordinary tables are as short-lived as temporary ones.
+        catalog = Catalog(session, rules, frozenset(catalog.ended))
+        writes = _run(parsed, catalog)
+    statements = [_lineage(write) for write in writes]
+    masked = "".join([source.masked() for source in sources])
+    return Script(statements, _effects(writes, statements, catalog), masked, shape_of(sources))
 
 
-def _statement(tree: exp.Expr, session: Session) -> StatementLineage:
-    result, query, names = StatementLineage("query"), tree, None
-    if isinstance(tree, exp.Insert | exp.Create) and (table := tree.this.find(exp.Table)):
-        result.target, query = _name(table, session), tree.expression
-        result.action = "insert" if isinstance(tree, exp.Insert) else "create"
-        names = [c.name for c in tree.this.expressions] or None
-        if result.action == "insert":
-            names = names or session.columns_of(result.target)
-    if not isinstance(query, exp.Query):
-        return result if result.target else StatementLineage("other")
-    schema = MappingSchema(dialect=session.dialect, normalize=False)
-    ctes, tables = {c.alias for c in query.find_all(exp.CTE)}, {}
-    for table in list(query.find_all(exp.Table)):
-        if table.db or table.name not in ctes:
-            name, key = _name(table, session), f"t{len(tables)}"
-            tables[key] = name
-            table.replace(exp.table_(key, quoted=True, alias=exp.to_identifier(table.alias_or_name, True)))
-            if columns := session.columns_of(name):
-                schema.add_table(exp.table_(key, quoted=True), dict.fromkeys(columns, "int"))
-    result.inputs = set(tables.values())
-    for identifier in query.find_all(exp.Identifier):
-        identifier.set("quoted", True)
-    query = qualify(query, schema=schema, dialect=session.dialect, validate_qualify_columns=False)
-    nodes = lineage(None, query, schema=schema, dialect=session.dialect)
-    for position, (label, node) in enumerate(nodes.items()):
-        column = OutputColumn(names[position] if names else label)
-        for leaf in node.walk():
-            if isinstance(leaf.expression, exp.Table) and leaf.expression.name in tables:
-                source = ColumnName(tables[leaf.expression.name], leaf.name.split(".")[-1].strip('"`[]'))
-                column.direct[source] = "transformation"
-                result.references.add(source)
-        column.reason = None if column.direct else "constant"
-        result.columns.append(column)
-    return result
+def _run(statements: list[Parsed], catalog: Catalog) -> list[Write]:
+    writes: list[Write] = []
+    for catalog.position, statement in enumerate(statements):
+        writes += resolve_statement(statement, catalog)
+    return writes
+
+
+def _effects(
+    writes: list[Write], statements: list[StatementLineage], catalog: Catalog
+) -> list[StatementLineage]:
+    effects = []
+    for write, statement in zip(writes, statements, strict=True):
+        if write.folded is None:
+            is_undone = write.action == "drop" and write.target and _is_back(write.target, catalog)
+            if not is_undone and (write.action != "other" or write.gap):
+                effects.append(statement)
+        elif not write.folded.was_read and write.inputs:
+            # Nothing took the table's contents on, but the script still fails without their sources.
+            effects.append(
+                StatementLineage("query", inputs=statement.inputs, references=statement.references)
+            )
+    return effects
+
+
+def _is_back(table: TableName, catalog: Catalog) -> bool:
+    """Whether the script makes a table that it drops, or only clears the way for a short-lived one."""
+    return catalog.was_made(table) or table.parts[-1].startswith("#") or table in catalog.ever_folded
+
+
+def _lineage(write: Write) -> StatementLineage:
+    columns = write.columns
+    return StatementLineage(
+        action=write.action,
+        target=write.target,
+        target_type=write.target_type,
+        inputs=write.inputs,
+        columns=list(map(_column, columns.names, columns.values)),
+        indirect=set(columns.rows.indirect),
+        references=write.references,
+        gap=write.gap or columns.gap,
+        from_client=write.from_client,
+        reference_gap=write.reference_gap,
+        is_temporary=write.folded is not None,
+    )
+
+
+def _column(name: str, value: Value) -> OutputColumn:
+    reason, expression = value.gap, None
+    if not value.direct and not reason:
+        reason = "indirect" if value.indirect or value.counts_rows else "constant"
+    if value.definitions:
+        texts = [source.expression(node) for source, node in value.definitions]
+        expression = texts[0] if len(texts) == 1 else "\n".join(dict.fromkeys(filter(None, texts))) or None
+    return OutputColumn(name, value.direct.copy(), set(value.indirect), expression, reason)

@@ -1,0 +1,81 @@
+"""Where databases differ in what a name means. sqlglot knows their syntax, but not this."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from sqlglot.dialects.dialect import Dialect
+from sqlglot.tokens import Tokenizer
+
+from lineal.sql.names import CaseRules, case_rules
+
+_FAMILIES = {
+    "bigquery": "bigquery",
+    "duckdb": "duckdb",
+    "hive": "spark",
+    "mysql": "mysql",
+    "athena": "trino",
+    "oracle": "oracle",
+    "postgres": "postgres",
+    "presto": "trino",
+    "redshift": "redshift",
+    "snowflake": "snowflake",
+    "sqlite": "sqlite",
+    "tsql": "tsql",
+}
+_DEFAULT_SCHEMAS = {"duckdb": "main", "snowflake": "PUBLIC", "spark": "default", "tsql": "dbo"}
+_NILADIC = "default current_user current_role current_schema current_catalog session_user"
+_PSEUDO_COLUMNS = {
+    "bigquery": "_table_suffix _partitiontime _partitiondate _file_name",
+    "duckdb": "rowid user",
+    "oracle": "rowid rownum level sysdate systimestamp user",
+    "postgres": "ctid xmin xmax cmin cmax tableoid user",
+    "redshift": "sysdate user current_user_id",
+    "snowflake": "metadata$filename metadata$file_row_number metadata$file_last_modified metadata$action "
+    "metadata$isupdate metadata$row_id metadata$start_scan_time",
+    "spark": "_metadata",
+    "sqlite": "rowid _rowid_ oid",
+    "trino": "$path $file_size $file_modified_time $partition $bucket",
+    "tsql": "system_user user $action",
+}
+
+
+@dataclass(frozen=True)
+class Rules:
+    name: str
+    family: str
+    """The dialect that this one derives from, such as `spark` for Databricks."""
+    dialect: Dialect
+    tokenizer: type[Tokenizer]
+    case: CaseRules
+    default_schema: str | None
+    pseudo_columns: frozenset[str]
+    """Bare words, in lower case, that need no table to supply them."""
+    select_sees_aliases: bool
+    where_sees_aliases: bool
+    using_columns_lead: bool
+    implicit_recursion: bool
+    has_row_values: bool
+
+
+@cache
+def rules_of(name: str) -> Rules:
+    dialect = Dialect.get_or_raise(name)
+    ancestors = (base.__name__.lower() for base in type(dialect).__mro__)
+    family = next((_FAMILIES[base] for base in ancestors if base in _FAMILIES), "")
+    # sqlglot turns the rest of a command such as CALL into one token, which would hide its literals.
+    base = Dialect.get_or_raise("trino").tokenizer_class if name == "athena" else dialect.tokenizer_class
+    tokenizer = type("Tokenizer", (base,), {"COMMANDS": set()})
+    return Rules(
+        name=name,
+        family=family,
+        dialect=dialect,
+        tokenizer=tokenizer,
+        case=case_rules(name),
+        default_schema=_DEFAULT_SCHEMAS.get(family),
+        pseudo_columns=frozenset(f"{_NILADIC} {_PSEUDO_COLUMNS.get(family, '')}".split()),
+        select_sees_aliases=family in ("", "duckdb", "redshift", "snowflake", "spark"),
+        where_sees_aliases=family in ("", "duckdb", "redshift", "snowflake", "sqlite"),
+        using_columns_lead=family not in ("duckdb", "sqlite"),
+        implicit_recursion=family in ("oracle", "snowflake", "sqlite", "tsql"),
+        has_row_values=family in ("", "bigquery", "duckdb", "postgres"),
+    )

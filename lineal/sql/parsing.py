@@ -1,0 +1,192 @@
+"""Parses each statement with sqlglot, within limits that keep its compiled parser from crashing."""
+
+import logging
+import re
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import accumulate
+
+from sqlglot import exp
+from sqlglot.errors import ParseError
+from sqlglot.tokens import Token
+
+from lineal.sql import limits
+from lineal.sql.dialects import Rules
+from lineal.sql.limits import Unresolvable
+from lineal.sql.masking import Mask
+from lineal.sql.rewrites import reworded
+from lineal.sql.source import Source, kinds_of
+from lineal.sql.splitting import QUERY_WORDS, Piece, split, tokenised
+from lineal.sql.words import Words, made_up, word
+
+_NO_LINEAGE = re.compile(
+    r"(?:BEGIN\w*|START|END|COMMIT|ROLLBACK|ABORT|SAVEPOINT|RELEASE|GRANT|REVOKE|DENY|COMMENT|ANALY[SZ]E|VACUUM"
+    r"|OPTIMIZE|EXPLAIN|DESC\w*|SHOW|SUMMARIZE|PRAGMA|(?:UN)?LOCK\w*|REFRESH|REINDEX|CLUSTER|(?:FORCE )?CHECKPOINT"
+    r"|(?:FORCE )?INSTALL|LOAD(?! DATA)|DETACH|RESET\w*|UNSET|DISCARD|DEALLOCATE\w*|(?:UN)?LISTEN|NOTIFY|PRINT"
+    r"|RAISE\w*|THROW|RETURN|ASSERT|MSCK\w*|UNCACHE|UPDATE_STATISTICS|NULL|BREAK|LEAVE|CONTINUE|EXIT|UNTIL"
+    r"|PUT|GET|LIST|REMOVE|RM|ADD_\w+|FLUSH|OPEN|CLOSE|FETCH|PREPARE|WAITFOR|DBCC) "
+    r"|(?:CREATE|ALTER|DROP) (?:(?!TABLE |VIEW |AS |\( )\S+ ){0,8}?(?:PROC|PROCEDURE|FUNCTION|TRIGGER|TASK|EVENT"
+    r"|INDEX|SCHEMA|DATABASE|CATALOG|SEQUENCE|TYPE|ROLE|USER|LOGIN|GROUP|SECRET|EXTENSION|MACRO|STAGE|FORMAT"
+    r"|WAREHOUSE|SESSION|SYSTEM|POLICY|SERVER|INTEGRATION|STATISTICS|PRIVILEGES|CREDENTIAL|DOMAIN|KEY|TAG) "
+)
+_HARMLESS_IF_UNPARSED = re.compile(
+    r"(?:SET|DECLARE|USE|ATTACH) (?!.*SELECT )|ALTER (?!.* (?:RENAME|SWAP|SWITCH|EXCHANGE|SELECT|COLUMNS?) )"
+)
+_EMBEDDING = re.compile(
+    r"(?:DO (?:LANGUAGE \w+ )?|EXECUTE IMMEDIATE |EXEC(?:UTE)? (?:\( |(?:SYS \. )?SP_EXECUTESQL ))(' )(?:\) )?(?:$|LANGUAGE |USING |, )"
+)
+_UNLOAD = re.compile(r"UNLOAD \( (' )\) TO (' )")
+_SP_RENAME = re.compile(
+    r"EXEC(?:UTE)? (?:\w+ \. )*SP_RENAME (?:@ \w+ = )?(' ), (?:@ \w+ = )?(' )(?:, (?:@ \w+ = )?(' ))?$"
+)
+_SECRET = re.compile(
+    r"(?<= )(?:\w*(?:PASSWORD|SECRET|TOKEN|KEY_ID|ACCESS_KEY)|IDENTIFIED BY) (?:= |TO )?([\w\"]+ )(?=$|[,)])"
+)
+_CALLS = frozenset({"CALL", "EXEC", "EXECUTE", "PERFORM", "DO"})
+_NESTING = str.maketrans({**dict.fromkeys(map(chr, range(128))), "(": "\2", "C": "\2", ")": "\0", "E": "\0"})
+
+# The compiled parser recurses on the C stack, by up to a few hundred bytes for a token.
+_TOKENS_ON_ANY_STACK = 1_000
+_DEPTH_ON_ANY_STACK = 24
+_STACK_BYTES_PER_TOKEN = 2_048
+_stack_size_lock = threading.Lock()
+_this_thread = threading.local()
+
+# sqlglot's warnings quote the statement, literals and all.
+logging.getLogger("sqlglot").addFilter(lambda _: not getattr(_this_thread, "is_quiet", False))
+
+
+def keep_sqlglot_quiet(is_quiet: bool) -> None:
+    _this_thread.is_quiet = is_quiet
+
+
+@dataclass
+class Parsed:
+    source: Source
+    tokens: list[Token]
+    tree: exp.Expr | None = None
+    problem: str | None = None
+    """Why there is no tree; None as well for a statement that has no lineage."""
+
+
+def parse_text(
+    text: str, rules: Rules, mask: Mask | None, depth: int = 0
+) -> tuple[list[Source], list[Parsed]]:
+    sources, statements = tokenised(text, rules, mask), []
+    for source in sources:
+        pieces = list(split(source))
+        broken = pieces.pop().tokens if source.unreadable and source.kinds[-1:] not in ";" else []
+        for piece in pieces:
+            statements += _statements(piece, source, depth)
+        if source.unreadable:
+            statements.append(Parsed(source, broken, problem="unparsed: a quote or comment is never closed"))
+    return sources, statements
+
+
+def _statements(piece: Piece, source: Source, depth: int) -> Iterator[Parsed]:
+    tokens = piece.tokens
+    head = word(tokens[0])
+    if head not in QUERY_WORDS and head not in ("INSERT", "UPDATE", "DELETE", "MERGE"):
+        words = Words(tokens[:200])
+        is_inert = _NO_LINEAGE.match(words.line)
+        for secret in _SECRET.finditer(words.line) if is_inert or head in ("SET", "ATTACH") else ():
+            source.hidden.add(words.between(*secret.span(1))[0].start)
+        if is_inert:
+            yield Parsed(source, tokens)
+            return
+        if depth < limits.MAX_EMBEDDING_DEPTH and (inner := _embedded(words, source, depth)) is not None:
+            yield from inner
+            return
+        if found := _SP_RENAME.match(words.line):
+            piece = Piece(_sp_rename(words, found, source))
+        elif head in _CALLS:
+            yield Parsed(source, tokens, problem="what a procedure or dynamic SQL does is unknown")
+            return
+    try:
+        yield Parsed(source, tokens, _tree(piece, source))
+    except Unresolvable as error:
+        is_harmless = _HARMLESS_IF_UNPARSED.match(Words(tokens).line) if head not in QUERY_WORDS else False
+        yield Parsed(source, tokens, problem=None if is_harmless else str(error))
+
+
+def _embedded(words: Words, source: Source, depth: int) -> list[Parsed] | None:
+    """The statements of a DO block, an EXECUTE IMMEDIATE or an UNLOAD, which stand in a string."""
+    found = _EMBEDDING.match(words.line) or _UNLOAD.match(words.line)
+    if not found:
+        return None
+    (string,) = words.between(*found.span(1))
+    source.embedded[string.start], statements = parse_text(string.text, source.rules, source.mask, depth + 1)
+    if found.re is _UNLOAD and statements and (query := statements[0].tree):
+        (file,) = words.between(*found.span(2))
+        source.kept.add(file.start)
+        statements[0].tree = exp.Copy(this=query, kind=False, files=[exp.Literal.string(file.text)])
+    return statements
+
+
+def _sp_rename(words: Words, found: re.Match[str], source: Source) -> list[Token]:
+    strings = [words.between(*found.span(group))[0] for group in (1, 2, 3) if found[group]]
+    source.kept.update(string.start for string in strings)
+    old, new, kind = [*(string.text for string in strings), "OBJECT"][:3]
+    table, _, column = old.rpartition(".")
+    text = {
+        "OBJECT": f"ALTER TABLE {old} RENAME TO [{new}]",
+        "COLUMN": f"ALTER TABLE {table} RENAME COLUMN {column} TO [{new}]",
+    }.get(kind.upper(), "COMMIT")
+    return made_up(text, source.rules) if not re.search("['\"]|/\\*|\\[[^]]*\\[", text) else words.tokens
+
+
+def _tree(piece: Piece, source: Source) -> exp.Expr:
+    tokens = piece.tokens
+    if len(tokens) > limits.MAX_STATEMENT_TOKENS:
+        raise Unresolvable(f"longer than {limits.MAX_STATEMENT_TOKENS:,} tokens")
+    depth = _depth(piece.kinds or kinds_of(tokens))
+    if depth > limits.MAX_BRACKET_DEPTH:
+        raise Unresolvable(f"nested more than {limits.MAX_BRACKET_DEPTH} deep")
+    if len(tokens) <= _TOKENS_ON_ANY_STACK and depth <= _DEPTH_ON_ANY_STACK:
+        return _parse_or_reword(tokens, source)
+    with ThreadPoolExecutor(1, initializer=keep_sqlglot_quiet, initargs=(True,)) as thread:
+        with _stack_size_lock:
+            usual = threading.stack_size((16 + len(tokens) * _STACK_BYTES_PER_TOKEN // 2**20) * 2**20)
+            try:
+                tree = thread.submit(_parse_or_reword, tokens, source)
+            except RuntimeError:
+                raise Unresolvable("too large for the memory available") from None
+            finally:
+                threading.stack_size(usual)
+        return tree.result()
+
+
+def _depth(kinds: str) -> int:
+    steps = kinds.translate(_NESTING).encode()
+    if len(steps) <= _DEPTH_ON_ANY_STACK:
+        return len(steps)
+    return max(accumulate(step - 1 for step in steps))
+
+
+def _parse_or_reword(tokens: list[Token], source: Source) -> exp.Expr:
+    try:
+        return _parse(tokens, source)
+    except Unresolvable as error:
+        try:
+            return _parse(reworded(tokens, source.rules) or [], source)
+        except Unresolvable:
+            raise error from None
+
+
+def _parse(tokens: list[Token], source: Source) -> exp.Expr:
+    # The parser backtracks, on some nestings exponentially. A budget of nodes bounds its time.
+    parser = source.rules.dialect.parser(max_nodes=50_000 + 8 * len(tokens), error_message_context=0)
+    try:
+        trees = parser.parse(tokens, source.text)
+    except ParseError as error:
+        where = error.errors[0] if error.errors else {}
+        if "Maximum number" in str(where.get("description")):
+            raise Unresolvable("unparsed: too deeply nested for the parser") from None
+        raise Unresolvable(f"unparsed at line {where['line']}" if where.get("line") else "unparsed") from None
+    except Exception:
+        raise Unresolvable("unparsed") from None
+    if len(trees) != 1 or trees[0] is None or isinstance(trees[0], exp.Command):
+        raise Unresolvable("unparsed: unsupported syntax")
+    return trees[0]

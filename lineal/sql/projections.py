@@ -1,0 +1,190 @@
+"""The select list: its columns, and the names that the database gives them."""
+
+import re
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from lineal.sql.expressions import defined, value_of
+from lineal.sql.reading import Reading
+from lineal.sql.scope import Scope, fields_of
+from lineal.sql.stars import expand_star, is_star
+from lineal.sql.table_functions import GENERATORS, generated
+from lineal.sql.values import Relation, Rest, Use, Value
+
+_NAMED_BY_TEXT = ("", "duckdb", "mysql", "oracle", "snowflake", "spark", "sqlite")
+_FUNCTION_NAME = re.compile(r"\w+(?=\(|\[|$)|case\b", re.IGNORECASE)
+
+
+class Projection:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._names: list[str] = []
+        self._values: list[Value] = []
+        self._rests: tuple[Rest, ...] = ()
+        self._placed: int | None = None
+        self._unnamed = 0
+        self.aliases: dict[str, Value] = {}
+        self.items: dict[int, exp.Expr] = {}
+        """The computed columns' expressions, by position."""
+        self.row_uses: list[Use] = []
+        """What multiplies the rows, such as the argument of `explode`."""
+
+    def resolve(self, items: Sequence[exp.Expr]) -> Relation:
+        scope, names, values = self._scope, self._names, self._values
+        reading = scope.reading
+        if len(items) == 1 and is_star(items[0]):
+            return expand_star(items[0], scope, defined)
+        if reading.rules.select_sees_aliases:
+            scope.aliases = self.aliases
+        is_plain = not reading.source.may_expand
+        for item in items:
+            kind = type(item)
+            if kind is exp.Column and type(this := item.args["this"]) is exp.Identifier:
+                names.append(reading.name(this))
+                values.append(scope.column(item))
+            elif kind is exp.Alias and is_plain:
+                self._add(item, reading.name(item.args["alias"]))
+            else:
+                self._add_any(item)
+        return Relation(names, values, self._rests, placed=self._placed)
+
+    def _add(self, item: exp.Expr, name: str) -> None:
+        value = defined(item, self._scope)
+        self.items[len(self._names)] = item
+        self._names.append(name)
+        self._values.append(value)
+        self.aliases[name] = value
+
+    def _add_any(self, item: exp.Expr) -> None:
+        scope, reading = self._scope, self._scope.reading
+        node = item.this if isinstance(item, exp.Alias | exp.Aliases) else item
+        alias = reading.name(item.args["alias"]) if isinstance(item, exp.Alias) else None
+        listed = [reading.name(name) for name in item.expressions] if isinstance(item, exp.Aliases) else []
+        if reading.source.may_expand:
+            for generator in node.find_all(*GENERATORS):
+                if generator.find_ancestor(exp.In, exp.Select) is item.parent:
+                    self.row_uses.append((value_of(generator, scope), "join"))
+        if columns := self._expanding(node):
+            self._add_each(item, columns, alias)
+        elif is_star(node):
+            self._extend(expand_star(node, scope, defined).named(listed))
+        elif listed or (isinstance(node, GENERATORS) and self._spreads(node, alias)):
+            self._extend(self._generated(node, listed))
+        else:
+            self._add(item, alias or self._default_name(node))
+
+    def _spreads(self, generator: exp.Expr, alias: str | None) -> bool:
+        """Whether a generator in the select list gives several columns."""
+        family = self._scope.reading.rules.family
+        if family == "duckdb":
+            is_list = isinstance(generator.this, exp.Array | exp.ArrayAgg) and not generator.expressions
+            return not alias and not is_list and value_of(generator.this, self._scope).fields is not None
+        return family == "spark" and not alias
+
+    def _generated(self, node: exp.Expr, listed: list[str]) -> Relation:
+        if self._scope.reading.rules.family == "duckdb":
+            return fields_of(value_of(node.this, self._scope), "a struct")
+        return generated(node, None, listed, self._scope)
+
+    def _extend(self, relation: Relation) -> None:
+        if self._placed is None and relation.placed is not None:
+            self._placed = len(self._names) + relation.placed
+        self._names += relation.names
+        self._values += relation.values
+        self._rests += tuple(rest for rest in relation.rests if rest not in self._rests)
+
+    def _expanding(self, node: exp.Expr) -> list[exp.Columns]:
+        """The COLUMNS calls that repeat the expression around them."""
+        if not self._scope.reading.source.may_expand:
+            return []
+        inside = node.walk(prune=lambda part: isinstance(part, exp.Query))
+        return [part for part in inside if isinstance(part, exp.Columns) and not part.args.get("unpack")]
+
+    def _add_each(self, item: exp.Expr, calls: list[exp.Columns], alias: str | None) -> None:
+        scope = self._scope
+        chosen = expand_star(calls[0], scope, defined)
+        if item is calls[0]:
+            self._extend(chosen)
+            return
+        template = item.copy()
+        for call in [call for call in template.find_all(exp.Columns) if call == calls[0]]:
+            call.replace(exp.column(_EACH, quoted=True))
+        names, values = [], []
+        for name, value in zip(chosen.names, chosen.values, strict=True):
+            computed = defined(template, scope.child(Relation([_EACH], [value])))
+            if computed is not value:
+                computed.definitions = ((scope.reading.source, item),)
+            self.items[len(self._names) + len(names)] = item
+            names.append(_expanded_alias(alias, name, calls[0].this) if alias else name)
+            values.append(computed)
+        gap = chosen.gap
+        rests = tuple(Rest(r.tier, r.why, lambda _: Value({}, gap=gap)) for r in chosen.rests) if gap else ()
+        self._extend(Relation(names, values, rests, placed=chosen.placed))
+
+    def _default_name(self, node: exp.Expr) -> str:
+        reading = self._scope.reading
+        family = reading.rules.family
+        if name := _inherited_name(node, reading):
+            return name
+        if family == "bigquery":
+            self._unnamed += 1
+            return f"f{self._unnamed - 1}_"
+        text = reading.source.printed(node) or ""
+        if family in ("postgres", "redshift"):
+            inner = node.this if isinstance(node, exp.Window | exp.Filter | exp.WithinGroup) else node
+            is_call = isinstance(inner, exp.Func) and not isinstance(inner, exp.Binary)
+            called = _FUNCTION_NAME.match(text) if is_call else None
+            return called[0].lower() if called else "?column?"
+        if family not in _NAMED_BY_TEXT or not text:
+            return f"_col{len(self._names)}"
+        if family in ("duckdb", "spark") and isinstance(node, exp.Binary):
+            text = f"({text})"
+        counted = {"duckdb": "count_star()", "spark": "count(1)"}.get(family, "count(*)")
+        return reading.rules.case.column(text.replace("count(*)", counted))
+
+
+_EACH = "\0"
+
+
+def _inherited_name(node: exp.Expr, reading: Reading) -> str | None:
+    keeps_name: tuple[type, ...] = (exp.Paren,)
+    if reading.rules.family in ("postgres", "redshift"):
+        keeps_name = (exp.Paren, exp.Cast, exp.Bracket, exp.Collate)
+    elif reading.rules.family == "spark":
+        keeps_name = (exp.Paren, exp.Cast, exp.TryCast)
+    while isinstance(node, keeps_name):
+        node = node.args["this"]
+    if isinstance(node, exp.Dot):
+        node = node.expression
+    if isinstance(node, exp.Parameter) and node.name.isdigit() and reading.rules.family == "snowflake":
+        return f"${node.name}"
+    if isinstance(node, exp.DynamicIdentifier) and node.this.is_string:
+        node = exp.to_column(node.name, dialect=reading.rules.dialect)
+    if isinstance(node, exp.Subquery) and reading.rules.family in ("postgres", "redshift"):
+        first = next(iter(node.unnest().expressions), None)
+        if first is not None:
+            return reading.name(first.args["alias"]) if first.alias else _inherited_name(first, reading)
+    return reading.name(node) if isinstance(node, exp.Column | exp.Identifier) else None
+
+
+def _expanded_alias(alias: str, name: str, pattern: exp.Expr) -> str:
+    """DuckDB's `COLUMNS('(.*)_id') AS '\\1'`."""
+    found = re.search(pattern.name, name, re.IGNORECASE) if pattern.is_string else None
+    groups = [name, *(found.groups("") if found else ())]
+    return re.sub(r"\\(\d)", lambda number: "".join(groups[int(number[1]) :][:1]), alias)
+
+
+def with_unique_names(relation: Relation, reading: Reading) -> Relation:
+    """Numbers repeated names, as DuckDB and SQLite do."""
+    if len(relation.index) == len(relation.names):
+        return relation
+    separator = ":" if reading.rules.family == "sqlite" else "_"
+    names: dict[str, int] = {}
+    for name in relation.names:
+        unique = name
+        while unique in names:
+            names[name] += 1
+            unique = f"{name}{separator}{names[name]}"
+        names[unique] = 0
+    return Relation(list(names), relation.values, relation.rests, relation.rows, relation.placed)

@@ -1,0 +1,69 @@
+"""Rewords statements that sqlglot cannot parse into ones with the same lineage that it can."""
+
+import re
+
+from sqlglot.tokens import Token
+
+from lineal.sql.dialects import Rules
+from lineal.sql.words import NAME, Words
+
+_LIST = r"\( [^()]*\) "
+_NESTED_LIST = r"\( (?:[^()]|\((?:[^()]|\([^()]*\))*+\))*+\) "
+_KIND = r"^CREATE (?:OR \w+ )?(?:(?:LOCAL|GLOBAL|PRIVATE) )?((?:TEMP|TEMPORARY|VOLATILE) )?(?:(?!AS |\( )\S+ ){0,12}?(TABLE |VIEW )(?:IF NOT EXISTS )?"
+
+_REWRITES = [
+    # Bind placeholders of the DB-API styles.
+    (
+        r"(?<= )(?:% \( \w+ \) [SD] |(?<![\w)'\"] )% S |(?<=(?:ECT|AND|HEN|LSE|MIT|SET|IKE|EEN| OR| IN|ERE) )% S |\? \d+ |(?<=[(,=] ): \d+ )",
+        "?",
+    ),
+    (r"^REPLACE (?:LOW_PRIORITY |DELAYED )?(?:INTO )?", "INSERT INTO"),
+    (
+        r"^(INSERT |UPDATE |DELETE )(?:LOW_PRIORITY |HIGH_PRIORITY |DELAYED |QUICK |IGNORE |TOP \( \w+ \) (?:PERCENT )?)+",
+        r"\1",
+    ),
+    (r"(?<= )OVERRIDING \w+ VALUE ", ""),
+    (r"(?<= )WITH (?:NO DATA|DATA|NO SCHEMA BINDING|(?:\w+ )?CHECK OPTION) $", ""),
+    (r"(?<= )(SET |, )((?:[\w\"]+ \. )*[\w\"]+ )([-+*/%&|^] )= ", r"\1 \2 = \2 \3"),
+    (r"(?<= )INSERT BY POSITION ", "INSERT"),
+    (r"(?<= )UPDATE BY NAME ", "UPDATE SET *"),
+    (r"^SET (?:SESSION |LOCAL )?(?:SEARCH_PATH|SCHEMA) (?:TO |= )?(.+)", r"SET search_path = (\1)"),
+    (rf"^RENAME (?:TABLE )?({NAME})TO ({NAME})$", r"ALTER TABLE \1 RENAME TO \2"),
+    (
+        rf"^ALTER (?:MATERIALIZED |FOREIGN |DYNAMIC )?(?:TABLE|VIEW) (?:IF EXISTS )?((?:[\w\"]+ \. )*([\w\"]+ ))SET SCHEMA ({NAME})$",
+        r"ALTER TABLE \1 RENAME TO \3 . \2",
+    ),
+    (r"^ALTER (?:MATERIALIZED |FOREIGN |DYNAMIC )(?:TABLE|VIEW) ", "ALTER TABLE"),
+    (rf"^ALTER TABLE ({NAME})APPEND FROM ({NAME}).*", r"INSERT INTO \1 SELECT * FROM \2"),
+    (rf"^BULK INSERT ({NAME})FROM (' ).*", r"COPY INTO \1 FROM \2"),
+    (
+        rf"^LOAD DATA (?:\w+ )*?INFILE (' )(?:\w+ )?INTO TABLE ({NAME})[^(]*({_LIST})?.*",
+        r"COPY \2 \3 FROM \1",
+    ),
+    (r"^(.*? )INTO (?:OUTFILE|DUMPFILE) (' )(?:(?!FROM )\S+ )*(.*)", r"COPY (\1 \3) TO \2"),
+    (r"^UNLOAD (\( .*\) )TO (' ).*", r"COPY \1 TO \2"),
+    (
+        r"^INSERT OVERWRITE (?:LOCAL )?DIRECTORY (' ).*?(?<= )((?:SELECT|WITH) .*)",
+        r"INSERT OVERWRITE DIRECTORY \1 \2",
+    ),
+    (r"^(COPY .*? (?:FROM|TO) (?:' |STDIN |STDOUT )).+", r"\1"),
+    # A table's options say nothing about lineage, and are where dialects differ most.
+    (
+        rf"{_KIND}({NAME})({_NESTED_LIST})?(?:{_NESTED_LIST}|[^\s(]+ )*?(?:AS |(?=SELECT ))((?:\( )*(?:SELECT|WITH|FROM|VALUES|TABLE) .*)",
+        r"CREATE \1 \2 \3 \4 AS \5",
+    ),
+    (rf"{_KIND}({NAME})({_NESTED_LIST})(?!.* SELECT ).+", r"CREATE \1 \2 \3 \4"),
+]
+_COMPILED = [(re.compile(pattern), template) for pattern, template in _REWRITES]
+_MAX_TOKENS = 100_000
+
+
+def reworded(tokens: list[Token], rules: Rules) -> list[Token] | None:
+    """None if no rule applies."""
+    if len(tokens) > _MAX_TOKENS:
+        return None
+    words = original = Words(tokens)
+    for pattern, template in _COMPILED:
+        if pattern.search(words.line):
+            words = Words(words.replaced(pattern, template, rules))
+    return None if words is original else words.tokens

@@ -1,0 +1,31 @@
+"""Which operations hand a struct on with its fields, and how a cast names them."""
+
+from sqlglot import exp
+
+from lineal.sql.reading import Reading
+from lineal.sql.values import Value, once
+
+KEEPS_FIELDS = frozenset(
+    {
+        *(exp.Struct, exp.Dot, exp.Bracket, exp.StructExtract, exp.JSONExtract, exp.Cast, exp.TryCast),
+        *(exp.Subquery, exp.Select, exp.If, exp.Case, exp.Coalesce, exp.Window, exp.Filter, exp.WithinGroup),
+        *(exp.IgnoreNulls, exp.RespectNulls, exp.ArrayAgg, exp.ArrayUniqueAgg, exp.ArrayConcatAgg),
+        *(exp.AnyValue, exp.First, exp.Last, exp.Max, exp.Min, exp.ArgMax, exp.ArgMin, exp.Array),
+        *(exp.ArrayConcat, exp.ArrayFilter, exp.ArraySort, exp.ArraySlice, exp.ArrayReverse),
+        *(exp.ArrayFirst, exp.ArrayLast, exp.Explode, exp.ExplodeOuter, exp.Unnest),
+    }
+)
+
+
+def keeps_fields(node: exp.Expr) -> bool:
+    return type(node) in KEEPS_FIELDS or (isinstance(node, exp.Anonymous) and node.name.lower() == "row")
+
+
+def name_fields(value: Value, cast_to: exp.Expr, reading: Reading) -> Value:
+    """A cast to a struct type names the fields by position, unless they have those names already."""
+    while cast_to.args.get("this") == exp.DType.ARRAY and cast_to.expressions:
+        cast_to = cast_to.expressions[0]
+    names = [reading.name(member) for member in cast_to.expressions if isinstance(member, exp.ColumnDef)]
+    if names and (fields := value.fields):
+        value.fields = once(lambda: fields() if set(names) <= set(fields().names) else fields().named(names))
+    return value
