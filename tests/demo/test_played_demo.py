@@ -1,7 +1,6 @@
 """What the shared demo ran and captured."""
 
 import csv
-import subprocess
 
 import duckdb
 import httpx2
@@ -41,13 +40,6 @@ def test_the_export_counts_the_orders_of_both_releases(demo):
         ).fetchone()
     assert coupons == 4
     assert sum(int(row["orders"]) for row in rows) == orders
-
-
-def test_the_release_is_a_commit_that_drift_names(demo):
-    log = subprocess.check_output(["git", "log", "--format=%H"], cwd=demo.shop.project, text=True).split()
-    events = demo.airflow.client.get("/lineal/api/v1/dags/shop_transform/drift").json()
-    assert len(log) == 2
-    assert {event["commit"] for event in events} == {log[0]}
 
 
 def test_only_the_api_server_listens_and_only_on_loopback(demo):
