@@ -153,14 +153,15 @@ def _new_name(old: TableName, table: exp.Expr, reading: Reading) -> TableName:
 def _move(moves: list[tuple[TableName, TableName]], reading: Reading) -> None:
     """A rename makes the new table from the old one, which is then gone."""
     catalog, contents = reading.catalog, []
-    # The last table of a swap that is written is the one that it altered.
-    for old, new in moves:
+    # Of a swap's two halves, the one that publishes the script's own work comes last.
+    for old, new in sorted(moves, key=lambda move: catalog.was_made(move[0])):
         reading.inputs, reading.references = set(), set()
         columns = reading.read(old)
         contents.append((new, columns, catalog.is_temporary(old), reading.inputs, reading.references))
     for old, _ in moves:
         catalog.drop(old)
-    for new, columns, is_temporary, reading.inputs, reading.references in contents:
+    for new, columns, is_temporary, inputs, references in contents:
+        reading.inputs, reading.references = inputs, references
         create(new, columns, reading, is_temporary)
 
 

@@ -1,5 +1,6 @@
 """Where databases differ in what a name means. sqlglot knows their syntax, but not this."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 
@@ -46,6 +47,7 @@ class Rules:
     """The dialect that this one derives from, such as `spark` for Databricks."""
     dialect: Dialect
     tokenizer: type[Tokenizer]
+    comment_marks: tuple[re.Pattern[str], ...]
     case: CaseRules
     default_schema: str | None
     pseudo_columns: frozenset[str]
@@ -64,12 +66,14 @@ def rules_of(name: str) -> Rules:
     family = next((_FAMILIES[base] for base in ancestors if base in _FAMILIES), "")
     # sqlglot turns the rest of a command such as CALL into one token, which would hide its literals.
     base = Dialect.get_or_raise("trino").tokenizer_class if name == "athena" else dialect.tokenizer_class
-    tokenizer = type("Tokenizer", (base,), {"COMMANDS": set()})
+    tokenizer: type[Tokenizer] = type("Tokenizer", (base,), {"COMMANDS": set()})
+    marks = ["{#", *(mark if isinstance(mark, str) else mark[0] for mark in tokenizer.COMMENTS)]
     return Rules(
         name=name,
         family=family,
         dialect=dialect,
         tokenizer=tokenizer,
+        comment_marks=tuple(re.compile(re.escape(mark)) for mark in marks),
         case=case_rules(name),
         default_schema=_DEFAULT_SCHEMAS.get(family),
         pseudo_columns=frozenset(f"{_NILADIC} {_PSEUDO_COLUMNS.get(family, '')}".split()),

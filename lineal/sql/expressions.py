@@ -1,6 +1,6 @@
 """Finds the columns that an expression uses, and whether each one's value flows or only steers."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -63,7 +63,9 @@ def value_of(node: exp.Expr, scope: Scope) -> Value:
     if type(node) is exp.Column:
         return scope.column(node)
     uses: list[Use] = []
-    collect(node, scope, "identity" if isinstance(node, exp.Subquery) else "transformation", uses)
+    collect(node, scope, "identity" if type(node) is exp.Subquery else "transformation", uses)
+    if not uses:
+        return Value({})
     for operand, _ in uses:
         if operand.fields:
             return _with_fields(node, uses, scope)
@@ -75,10 +77,12 @@ def defined(item: exp.Expr, scope: Scope) -> Value:
     node = item.args["this"] if type(item) is exp.Alias else item
     while type(node) is exp.Paren:
         node = node.this
-    value = value_of(node, scope)
     if type(node) is not exp.Column:
+        value = value_of(node, scope)
         value.definitions = ((scope.reading.source, item),)
-    elif node.args.get("table") and not value.definitions and value.operands:
+        return value
+    value = scope.column(node)
+    if len(value.operands) == 1 and not value.definitions and node.args.get("table"):
         return replace(value, definitions=((scope.reading.source, item),))
     return value
 
@@ -90,9 +94,9 @@ def _with_fields(node: exp.Expr, uses: list[Use], scope: Scope) -> Value:
     return name_fields(value, node.to, scope.reading) if isinstance(node, exp.Cast) else value
 
 
-def collect(root: exp.Expr | Iterable[Any] | None, scope: Scope, role: Role, uses: list[Use]) -> None:
+def collect(root: exp.Expr | list[Any] | None, scope: Scope, role: Role, uses: list[Use]) -> None:
     """Adds the columns under `root` to `uses`. It loops, since a chain of operators can be very deep."""
-    stack: list[Any] = [root] if root is None or isinstance(root, exp.Expr) else list(root)
+    stack: list[Any] = [root]
     while stack:
         node = stack.pop()
         kind = type(node)
@@ -129,11 +133,11 @@ def _function(node: exp.Expr, scope: Scope, role: Role, uses: list[Use]) -> None
         uses.append((ROW_COUNT, role))
     steering = _STEERING_ARGUMENTS.get(type(node))
     if steering is None:
-        collect(node.args.values(), scope, role, uses)
+        collect([*node.args.values()], scope, role, uses)
         return
     for key, child in node.args.items():
         if child:
-            collect((child,), scope, _steer(role, steering[key]) if key in steering else role, uses)
+            collect(child, scope, _steer(role, steering[key]) if key in steering else role, uses)
 
 
 def _count(node: exp.Count, scope: Scope, role: Role, uses: list[Use]) -> None:
@@ -239,7 +243,7 @@ def _dotted_names(node: exp.Expr, scope: Scope) -> list[str]:
 def _element(node: exp.Expr, scope: Scope, role: Role, uses: list[Use]) -> None:
     """`s['a']`, `list[1]` or `json -> 'a'`: only the named field flows, if the fields are known."""
     if type(node.this) in _ELEMENTS and node.depth > 100:
-        collect(node.args.values(), scope, role, uses)
+        collect([*node.args.values()], scope, role, uses)
         return
     owner = value_of(node.this, scope)
     keys = node.expressions or [node.expression]
@@ -272,7 +276,8 @@ def _struct(node: exp.Expr, scope: Scope, role: Role, uses: list[Use]) -> None:
         is_named = isinstance(key, exp.Identifier | exp.Column) or (key is not member and key.is_string)
         if key is not member and not isinstance(key, exp.Identifier | exp.Literal):
             collect(key, scope, role, uses)
-        scope.reading.source.keep(key) if isinstance(key, exp.Identifier) else None
+        elif isinstance(key, exp.Identifier):
+            scope.reading.source.kept_names.add(key.name)
         names.append(scope.reading.name(key) if is_named else f"_field_{position}")
         values.append(defined(inner, scope))
     uses.append((Relation(names, values).whole_row(), role))
@@ -294,11 +299,8 @@ def _comprehension(node: exp.Comprehension, scope: Scope, role: Role, uses: list
     element = value_of(node.args["iterator"], scope)
     names = [scope.reading.name(name) for name in (node.expression, node.args.get("position")) if name]
     inner = scope.child(Relation(names, [element, CONSTANT][: len(names)]))
-    body: list[Use] = []
-    collect(node.this, inner, role, body)
-    # The list's length shows in the result even where its elements do not.
-    uses += body if any(value.direct for value, _ in body) else [*body, (element, role)]
-    uses.append((element, role)) if not element.fields else None
+    collect(node.this, inner, role, uses)
+    uses.append((element, role))
     collect(node.args.get("condition"), inner, _steer(role, "conditional"), uses)
 
 

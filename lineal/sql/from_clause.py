@@ -65,7 +65,9 @@ def _item(node: exp.Expr, scope: Scope) -> Relation:
     reading = scope.reading
     alias, listed = reading.alias(node)
     path = None
-    if type(node) is exp.Table and not isinstance(node.this, exp.Func | None):
+    if type(node) is exp.Table and (
+        type(node.this) is exp.Identifier or not isinstance(node.this, exp.Func | None)
+    ):
         relation, path = _table(node, scope)
     elif isinstance(node, exp.Subquery | exp.Values | exp.Select) or isinstance(node.this, exp.Subquery):
         relation = _derived(node, scope)
@@ -112,7 +114,7 @@ def _table(node: exp.Table, scope: Scope) -> tuple[Relation, tuple[str, ...]]:
 def file_of(table: exp.Expr, scope: Scope) -> TableName | None:
     """The file or stage that stands where a table would."""
     this, family = table.this, scope.reading.rules.family
-    if isinstance(this, exp.Var | exp.Literal):
+    if type(this) in (exp.Var, exp.Literal):
         is_file = this.name.startswith("@") or "://" in this.name
     elif family == "duckdb":
         is_file = not table.args.get("db") and this.args.get("quoted") and _FILE_NAME.search(this.name)
@@ -138,7 +140,10 @@ def _derived(node: exp.Expr, scope: Scope) -> Relation:
     if not is_lateral:
         outer = Scope(reading, scope.parent)
         outer.ctes = scope.ctes
-    return with_unique_names(reading.query(query, outer), reading)
+    relation = with_unique_names(reading.query(query, outer), reading)
+    if query.args.get("kind") == "VALUE" and relation.values:
+        return element_table(relation.values[0], reading.alias(node)[0]).with_rows(relation.rows)
+    return relation
 
 
 def _function(

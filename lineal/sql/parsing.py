@@ -44,6 +44,7 @@ _SP_RENAME = re.compile(
 _SECRET = re.compile(
     r"(?<= )(?:\w*(?:PASSWORD|SECRET|TOKEN|KEY_ID|ACCESS_KEY)|IDENTIFIED BY) (?:= |TO )?([\w\"]+ )(?=$|[,)])"
 )
+_SUBSCRIPTS = re.compile(rf"(?:\([^()]*\)(?:\.v)*){{{limits.MAX_SUBSCRIPTS + 1}}}")
 _CALLS = frozenset({"CALL", "EXEC", "EXECUTE", "PERFORM", "DO"})
 _NESTING = str.maketrans({**dict.fromkeys(map(chr, range(128))), "(": "\2", "C": "\2", ")": "\0", "E": "\0"})
 
@@ -141,10 +142,14 @@ def _tree(piece: Piece, source: Source) -> exp.Expr:
     tokens = piece.tokens
     if len(tokens) > limits.MAX_STATEMENT_TOKENS:
         raise Unresolvable(f"longer than {limits.MAX_STATEMENT_TOKENS:,} tokens")
-    depth = _depth(piece.kinds or kinds_of(tokens))
+    kinds = piece.kinds or kinds_of(tokens)
+    depth = _depth(kinds)
+    # The parser works out the type of everything before each subscript anew.
+    if kinds.count(")(") + kinds.count(".v(") >= limits.MAX_SUBSCRIPTS and _SUBSCRIPTS.search(kinds):
+        raise Unresolvable(f"more than {limits.MAX_SUBSCRIPTS} subscripts in a row")
     if depth > limits.MAX_BRACKET_DEPTH:
         raise Unresolvable(f"nested more than {limits.MAX_BRACKET_DEPTH} deep")
-    if len(tokens) <= _TOKENS_ON_ANY_STACK and depth <= _DEPTH_ON_ANY_STACK:
+    if depth <= _DEPTH_ON_ANY_STACK and _open_tokens(kinds, depth) <= _TOKENS_ON_ANY_STACK:
         return _parse_or_reword(tokens, source)
     with ThreadPoolExecutor(1, initializer=keep_sqlglot_quiet, initargs=(True,)) as thread:
         with _stack_size_lock:
@@ -156,6 +161,13 @@ def _tree(piece: Piece, source: Source) -> exp.Expr:
             finally:
                 threading.stack_size(usual)
         return tree.result()
+
+
+def _open_tokens(kinds: str, depth: int) -> int:
+    """How many tokens can be on the parser's stack at once: a comma ends all that began at its depth."""
+    if len(kinds) <= _TOKENS_ON_ANY_STACK or "T<" in kinds or kinds.count("F") > _TOKENS_ON_ANY_STACK // 10:
+        return len(kinds)
+    return sum(sorted(map(len, kinds.split(",")))[-depth - 1 :])
 
 
 def _depth(kinds: str) -> int:

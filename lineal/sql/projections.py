@@ -33,7 +33,7 @@ class Projection:
     def resolve(self, items: Sequence[exp.Expr]) -> Relation:
         scope, names, values = self._scope, self._names, self._values
         reading = scope.reading
-        if len(items) == 1 and is_star(items[0]):
+        if len(items) == 1 and type(items[0]) is exp.Star:
             return expand_star(items[0], scope, defined)
         if reading.rules.select_sees_aliases:
             scope.aliases = self.aliases

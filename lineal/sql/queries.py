@@ -16,6 +16,7 @@ from lineal.sql.stars import excluding
 from lineal.sql.values import ROW_COUNT, Relation, Use, derive
 from lineal.sql.writes import WRITERS
 
+_FILTERS = ("where", "prewhere", "connect", "having", "qualify", "limit", "offset")
 _GROUPINGS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple)
 
 
@@ -23,7 +24,7 @@ def resolve_query(node: exp.Expr, outer: Scope) -> Relation:
     """The columns that a query, or a statement with RETURNING, gives."""
     reading = outer.reading
     reading.check_time()
-    while type(node) is exp.Subquery and not any(node.args.get(key) for key in _AROUND_SUBQUERY):
+    while type(node) is exp.Subquery and not any(map(node.args.get, _AROUND_SUBQUERY)):
         node = node.this
     reading.depth += 1
     if reading.depth > MAX_QUERY_DEPTH:
@@ -120,7 +121,7 @@ def _operator(node: exp.Expr) -> tuple[object, ...]:
 
 def _ordered(relation: Relation, node: exp.Expr, scope: Scope) -> Relation:
     """The clauses that follow a set operation or a query in brackets."""
-    if not any(node.args.get(key) for key in ("order", "where", "limit")):
+    if not any(map(node.args.get, ("order", "where", "limit"))):
         return relation
     inner = scope.child(relation)
     uses: list[Use] = [(relation.rows, "identity")]
@@ -139,11 +140,13 @@ def _select(node: exp.Expr, scope: Scope) -> Relation:
     if args.get("exclude"):
         relation = excluding(relation, args["exclude"], scope)
     uses = projection.row_uses
-    _filters(node, scope, projection, uses)
+    scope.aliases = projection.aliases
+    if any(map(args.get, _FILTERS)):
+        _filters(node, scope, projection, uses)
     if args.get("group") or args.get("distinct"):
         _groups(node, relation, scope, projection, uses)
     for clause in ("order", "sort", "cluster", "distribute"):
-        if clause in args:
+        if args.get(clause):
             _keys(args[clause], relation, scope, "sort", uses)
     for window in windows or ():
         collect([window.args.get("partition_by"), window.args.get("order")], scope, "window", [])

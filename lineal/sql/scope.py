@@ -28,7 +28,7 @@ class Cte:
 
 
 class Scope:
-    __slots__ = ("aliases", "aliases_win", "ctes", "parent", "paths", "reading", "row", "tables", "windows")
+    __slots__ = ("aliases", "ctes", "parent", "paths", "reading", "row", "tables", "windows")
 
     def __init__(self, reading: Reading, parent: Scope | None = None) -> None:
         self.reading = reading
@@ -41,7 +41,6 @@ class Scope:
         """The tables without an alias, by their full names."""
         self.aliases: Mapping[str, Value] = {}
         """The select items that the clause being resolved may name."""
-        self.aliases_win = False
         self.windows: dict[str, exp.Expr] = {}
 
     def child(self, row: Relation = NO_COLUMNS) -> Scope:
@@ -62,11 +61,16 @@ class Scope:
             return self._unusual_column(node)
         name = reading.name(this)
         if not table:
-            value = None if self.aliases_win else self.row.index.get(name)
-            return reading.refer(value or self.bare(name))
-        if not args.get("db") and (relation := self.tables.get(reading.name(table))):
-            return reading.refer(relation.index.get(name) or _column_of(relation, name, reading))
-        return self.path(self.names(node))
+            value = self.row.index.get(name) or self.bare(name)
+        elif not args.get("db") and (relation := self.tables.get(reading.name(table))):
+            value = relation.index.get(name) or _column_of(relation, name, reading)
+        else:
+            return self.path(self.names(node))
+        if value.gap:
+            return reading.refer(value)
+        if value.origins:
+            reading.references.update(value.origins)
+        return value
 
     def names(self, column: exp.Expr) -> list[str]:
         """The parts of a dotted name, without a closing star."""
@@ -108,8 +112,6 @@ class Scope:
 
     def _own(self, name: str) -> Value | None:
         row, alias = self.row, self.aliases.get(name)
-        if alias and self.aliases_win:
-            return alias
         if value := row.index.get(name):
             return value
         if row.placed is not None and any(name in rest.seen for rest in row.rests):

@@ -33,6 +33,12 @@ _KINDS = [_KIND_OF_TYPE.get(T(code), "_") if code else "" for code in range(max(
 _LITERAL = re.compile("['1]")
 _EDITED = re.compile("['hu]")
 _JSON_PATH = re.compile(r"\$(?:\.[A-Za-z_\"*]|\[)[\w.\[\]*\" -]*")
+_EXPANDING_WORDS = {
+    "": ("columns", "unnest", "explode"),
+    "duckdb": ("columns", "unnest"),
+    "postgres": ("unnest",),
+    "spark": ("explode", "inline", "stack"),
+}
 _MAX_PRINTED_NODES = 300
 _START = attrgetter("start")
 
@@ -49,6 +55,8 @@ class Source:
         """One character for each token, so that searches run at the speed of a regular expression."""
         self.kept: set[int] = set()
         """Where the literals start that lineage depends on."""
+        self.kept_names: set[str] = set()
+        """The names of struct fields, whose place in the text the parser forgets."""
         self.hidden: set[int] = set()
         """Where tokens start that must be masked, whatever they look like."""
         self.embedded: dict[int, list[Source]] = {}
@@ -136,8 +144,8 @@ class Source:
     @cached_property
     def may_expand(self) -> bool:
         """Whether some select item may give several columns or rows. Few texts have one."""
-        lowered = self.text.lower()
-        return any(word in lowered for word in ("columns", "unnest", "explode", "inline", "stack"))
+        lowered = self.text.lower() if self.rules.family in _EXPANDING_WORDS else ""
+        return any(word in lowered for word in _EXPANDING_WORDS.get(self.rules.family, ()))
 
     @cached_property
     def _has_generic_types(self) -> bool:
@@ -145,7 +153,8 @@ class Source:
         return "T<" in self.kinds
 
     def _spliced(self, start: int, end: int) -> str:
-        edits, pieces = self._edits, []
+        edits = self._edits
+        pieces: list[str] = []
         for index in range(bisect_left(edits, (start,)), bisect_left(edits, (end,))):
             begin, stop, replacement = edits[index]
             pieces += (self.text[start:begin], replacement)
@@ -164,10 +173,11 @@ class Source:
         return sorted(edits)
 
     def _comment_edits(self) -> list[Edit]:
-        """A comment lies in the gap before or after the token that it is attached to."""
+        """Only blanks and comments lie between tokens, so each comment mark leads to a gap to clear."""
         tokens, text, edits = self.tokens, self.text, []
-        commented = [position for position, token in enumerate(tokens) if token.comments]
-        for gap in {0, len(tokens), *commented, *(position + 1 for position in commented)}:
+        marks = [mark for mark in self.rules.comment_marks if mark.pattern[-1] in text]
+        starts = [found.start() for mark in marks for found in mark.finditer(text)]
+        for gap in {bisect_left(tokens, start, key=_START) for start in starts}:
             start = tokens[gap - 1].end + 1 if gap else 0
             end = tokens[gap].start if gap < len(tokens) else len(text)
             between = text[start:end]
@@ -199,7 +209,7 @@ class Source:
 
     def _is_structural(self, position: int) -> bool:
         token = self.tokens[position]
-        if token.start in self.kept or self.kinds[position - 1] == "j":
+        if token.start in self.kept or token.text in self.kept_names or self.kinds[position - 1] == "j":
             return True
         return (
             token.text[:1] == "$"

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from sqlglot import exp
 
 from lineal.sql.scope import Scope, fields_of
-from lineal.sql.values import Relation, Value, open_relation, renamed, unknown
+from lineal.sql.values import Relation, Value, open_relation, unknown
 
 Define = Callable[[exp.Expr, Scope], Value]
 Test = Callable[[str], bool]
@@ -52,8 +52,10 @@ def modified(relation: Relation, star: exp.Expr, scope: Scope, define: Define) -
     relation = excluding(relation, args.get("except_") or [], scope)
     names, values = list(relation.names), list(relation.values)
 
-    def position(name: str) -> int:
-        value = reading.refer(relation.find(name) or unknown(f"no column {name} in any table"))
+    def position(name: str, must_exist: bool = True) -> int:
+        value = relation.find(name) or unknown(f"no column {name} in any table")
+        if must_exist:
+            reading.refer(value)
         if name not in relation.index:
             names.append(name)
             values.append(value)
@@ -62,8 +64,9 @@ def modified(relation: Relation, star: exp.Expr, scope: Scope, define: Define) -
     for item in args.get("replace") or ():
         values[position(reading.name(item.args["alias"]))] = define(item, scope)
     for item in args.get("rename") or ():
-        at = position(reading.name(item.this))
-        names[at], values[at] = reading.name(item.args["alias"]), renamed(values[at])
+        # DuckDB ignores the renaming of a missing column: only a use of the new name fails.
+        at = position(reading.name(item.this), must_exist=reading.rules.family != "duckdb")
+        names[at] = reading.name(item.args["alias"])
     return Relation(names, values, relation.rests, placed=relation.placed)
 
 

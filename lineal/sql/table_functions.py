@@ -194,7 +194,7 @@ def _arguments(call: exp.Expr, name: str, scope: Scope) -> Value:
     for table in call.find_all(exp.Table):
         if isinstance(table.parent, exp.TableArgument):
             uses.append((reading.read(reading.table_name(table)).whole_row(), "transformation"))
-    arguments = [call.expression] if isinstance(call, exp.Dot) else call.args.values()
+    arguments = [call.expression] if isinstance(call, exp.Dot) else [*call.args.values()]
     collect(arguments, scope, "transformation", uses)
     value = derive_with_fields(uses) if name == "flatten" else derive(uses)
     value.definitions = ((reading.source, call),)
@@ -229,6 +229,6 @@ def _declared_columns(options: list[exp.Expr], scope: Scope) -> list[str]:
                 key.this if isinstance(key, exp.PropertyEQ) else key for key in option.expression.expressions
             ]
             for key in keys:
-                scope.reading.source.keep(key)
+                scope.reading.source.kept_names.add(key.name)
             return [scope.reading.name(key) for key in keys]
     return []

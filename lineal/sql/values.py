@@ -184,7 +184,7 @@ def claim(rests: Iterable[Rest], name: str, tier: Tier) -> Value | None:
 class Relation:
     """The columns of a table or a query, in order. Never changed once it is shared."""
 
-    __slots__ = ("_index", "names", "placed", "rests", "rows", "values")
+    __slots__ = ("index", "names", "placed", "rests", "rows", "values")
 
     def __init__(
         self,
@@ -204,13 +204,7 @@ class Relation:
         """What picks and orders the rows."""
         self.placed = placed
         """How many columns come before the first unknown ones; None if all are known."""
-        self._index = index
-
-    @property
-    def index(self) -> dict[str, Value]:
-        if self._index is None:
-            self._index = dict(zip(reversed(self.names), reversed(self.values), strict=True))
-        return self._index
+        self.index = dict(zip(reversed(names), reversed(values), strict=True)) if index is None else index
 
     @property
     def gap(self) -> str | None:
@@ -220,7 +214,7 @@ class Relation:
         return "; ".join(sorted({rest.why for rest in self.rests if rest.tier is Tier.OPEN})) or "no schema"
 
     def with_rows(self, rows: Value) -> Relation:
-        return Relation(self.names, self.values, self.rests, rows, self.placed, self._index)
+        return Relation(self.names, self.values, self.rests, rows, self.placed, self.index)
 
     def find(self, name: str) -> Value | None:
         return (
@@ -268,7 +262,7 @@ def stored(table: TableName, columns: Sequence[str] | None) -> Relation:
     """A table or a file, whose columns are their own source."""
 
     def column(name: str) -> Value:
-        source = ColumnName(table, name)
+        source = tuple.__new__(ColumnName, (table, name))
         return Value({source: "identity"}, _NOTHING, (source,))
 
     if columns is None:

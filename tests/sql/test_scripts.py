@@ -1,0 +1,120 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from lineal.sql.masking import mask_template
+from lineal.sql.names import normalise_column, normalise_table
+from lineal.sql.types import canonical_type
+from tests.sql.resolving import direct, last, script
+
+
+def names(tables):
+    return sorted(".".join(table.parts) for table in tables)
+
+
+def test_a_swap_leaves_one_effect():
+    sql = """drop table if exists n; create table n as select a as x from t; alter table w rename to old;
+        alter table n rename to w; drop table old"""
+    (effect,) = [effect for effect in script(sql, "postgres").effects if effect.target]
+    assert (effect.target.parts, names(effect.inputs), direct(effect)) == (("w",), ["t"], "x=t.a")
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql", "table"),
+    [
+        ("postgres", 'set search_path to "S", z; select a from T', "db.S.t"),
+        ("snowflake", "use database o; select a from t", "O.PUBLIC.T"),
+        ("duckdb", "attach 'o.db'; select a from O.K", "o.main.k"),
+        ("tsql", "select a from O..[T]", "o.dbo.t"),
+        ("bigquery", "select a from `p-1.D.T`", "p-1.D.T"),
+    ],
+)
+def test_names_are_completed(dialect, sql, table):
+    assert names(last(sql, dialect, database="db", search_path=("s",)).inputs) == [table]
+
+
+@pytest.mark.parametrize(
+    "bad", ["insert into w select a b c from t join u on", "insert into w select a from t, u where 'x"]
+)
+def test_a_bad_statement_keeps_its_tables_and_spares_its_neighbours(bad):
+    before, broken, after = script(f"select a from t; {bad}; select d from u where e = 'y'").statements
+    assert (direct(before), direct(after)) == ("a=t.a", "d=u.d")
+    assert (broken.target.parts, names(broken.inputs)) == (("w",), ["t", "u"])
+    assert broken.gap.startswith("unparsed")
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        ("postgres", "select 'hunter2', $x$hunter2$x$ as p, E'\\'hunter2' as q from t -- hunter2"),
+        ("postgres", "do $$ begin update w set x = 'hunter2'; end $$; call p('hunter2')"),
+        ("postgres", "select 'a; select 'hunter2'; select 1"),
+        ("mysql", 'select "hunter2" from t # hunter2'),
+        ("bigquery", 'select """hunter2""" as p, r"hunter2" as q'),
+        ("duckdb", "create secret (secret hunter2); attach 'password=hunter2' as p"),
+        (
+            "duckdb",
+            "select list_transform(a, v -> 'hunter2') as l from 'https://me:hunter2@h/f.csv?s=hunter2'",
+        ),
+        ("redshift", "copy t from 's3://b/k' credentials 'hunter2'"),
+    ],
+)
+def test_no_secret_survives(dialect, sql, caplog):
+    assert "hunter2" not in repr(script(sql, dialect, mask=lambda _: "***")) + caplog.text
+
+
+def test_masking_keeps_layout_and_paths():
+    resolved = script("select a ->> 'k' as v -- c\n  from t where b = 'x'", mask=lambda _: "*")
+    assert resolved.masked == "select a ->> 'k' as v\n  from t where b = '*'"
+    assert resolved.shape == script("select a->>'k' as v from t where b='y';").shape
+
+
+def test_templates_are_masked():
+    text = "select '{{ f('s') }}', {{ g('s') }} -- it's\nfrom {{ ref('t') }} where a = 'open"
+    assert (
+        mask_template(text, "postgres", lambda _: "*")
+        == "select '*', {{ g('*') }} \nfrom {{ ref('t') }} where a = '*'"
+    )
+
+
+def test_large_statements_work():
+    union = " union all ".join(["select a from t", "select d from u"] * 1000)
+    assert direct(last(union)) == "a=t.a+u.d"
+    chain = ", ".join(f"c{i + 1} as (select * from c{i})" for i in range(300))
+    wide = {"c0": " ".join(f"k{i}" for i in range(1500))}
+    assert direct(last(f"with {chain} select * from c300", tables=wide)).endswith(" k1499=c0.k1499")
+    assert direct(last(f"select {' + '.join('a' * 5000)} as n from t")) == "n=t.a"
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing", "count"),
+    [("(", ")", 20_000), ("(select ", ")", 300), ("case when a then ", " end", 5000), ("date(", ")", 300),
+     ("not ", "", 30_000), ("- ", "", 30_000), ("v -> ", "", 10_000), ("", "[1]", 3000), ("", "::int", 10_000)],
+)  # fmt: skip
+def test_deep_nesting_gives_lineage_or_a_reason_on_any_thread(opening, closing, count):
+    with ThreadPoolExecutor(1) as thread:
+        statement = thread.submit(last, f"select {opening * count}a{closing * count} as n from t").result()
+    assert names(statement.inputs) == ["t"]
+    assert statement.gap or "t.a" in direct(statement)
+
+
+def test_case_rules():
+    assert normalise_table(["Db", "T"], [False, True], "snowflake") == ("DB", "T")
+    assert [normalise_table(["T"], None, d)[0] for d in ("duckdb", "bigquery", "mysql")] == ["t", "T", "T"]
+    assert [normalise_column("Id", d) for d in ("mysql", "bigquery", "postgres")] == ["id", "id", "Id"]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "one", "other", "is_same"),
+    [
+        ("postgres", "character varying(20)", "VARCHAR(20)", True),
+        ("postgres", "timestamp(3) with time zone", "timestamptz(3)", True),
+        ("snowflake", "NUMBER(38,0)", "integer", True),
+        ("duckdb", "text[]", "VARCHAR[]", True),
+        ("postgres", "text", "varchar", False),
+        ("postgres", "int4", "int8", False),
+        ("postgres", "timestamp", "timestamptz", False),
+    ],
+)
+def test_types(dialect, one, other, is_same):
+    assert (canonical_type(one, dialect) == canonical_type(other, dialect)) is is_same
