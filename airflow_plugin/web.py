@@ -12,6 +12,7 @@ from airflow.models.dag import DagModel
 from fastapi import FastAPI, HTTPException
 from fastapi.staticfiles import StaticFiles
 
+from lineal.analysis.rights import Caller
 from lineal.api.app import create_api
 from lineal.ingest.background import ingest_in_background
 from lineal.settings import Settings
@@ -23,6 +24,7 @@ STATIC = Path(__file__).with_name("static")
 class AirflowViewer:
     def __init__(self, user: BaseUser) -> None:
         self._user = user
+        self.caller = Caller("user", user.get_name(), getattr(user, "email", None))
 
     def readable_dags(self, dag_ids: set[str]) -> set[str]:
         # Airflow lists only the DAGs that it still has; lineage outlives a deleted one.

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from lineal.errors import StoreError
+from lineal.errors import InputError, StoreError
 from lineal.model.observation import Observation
 from lineal.settings import Settings
 
@@ -17,10 +17,24 @@ Result = TypeVar("Result")
 
 
 def deliver(observation: Observation, settings: Settings) -> None:
-    """Put the observation in the inbox, durably, within the deadline.
+    """Hand the observation to the API, or else to the inbox, durably and within the deadline.
 
     Raises `StoreError` with a message fit for one log line; the capture boundary logs it and carries on.
     """
+    if not settings.url:
+        deliver_locally(observation, settings)
+        return
+    from lineal.remote import call
+
+    observation.environment = observation.environment or settings.env
+    payload = encode(observation)
+    try:
+        within_deadline(settings.deadline, lambda: call(settings, "/observations", payload))
+    except (TimeoutError, InputError) as error:
+        raise StoreError(f"{settings.url} did not take it: {error}") from error
+
+
+def deliver_locally(observation: Observation, settings: Settings) -> None:
     observation.environment = observation.environment or settings.env
     payload = encode(observation)
     name = f"{time.time_ns()}-{os.urandom(4).hex()}.json"

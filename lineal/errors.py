@@ -4,6 +4,8 @@
 class LinealError(Exception):
     """Root of Lineal's errors. The CLI prints the message and exits with status 2."""
 
+    http_status = 400
+
 
 class InputError(LinealError):
     """A file, observation or argument cannot be used."""
@@ -12,10 +14,22 @@ class InputError(LinealError):
 class StoreError(LinealError):
     """The store or the inbox cannot be read or written."""
 
+    http_status = 503
+
 
 class NotFoundError(LinealError):
     """A name matches nothing that the caller may see."""
 
+    http_status = 404
+
 
 class AmbiguousNameError(LinealError):
     """A name matches several things."""
+
+    http_status = 409
+
+
+class ForbiddenError(LinealError):
+    """The caller may not do this."""
+
+    http_status = 403

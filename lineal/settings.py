@@ -3,12 +3,13 @@
 import configparser
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from lineal.errors import InputError
 
 DEFAULT_ENVIRONMENT = "prod"
+TOKEN_PREFIX = "lineal_"
 # Airflow hands its tasks' subprocesses the second form, even when `env=` drops everything else.
 _VARIABLE_PREFIXES = ("LINEAL_", "AIRFLOW_CTX_LINEAL_", "AIRFLOW__LINEAL__")
 
@@ -20,6 +21,8 @@ class Settings:
     home: Path
     db: str | None = None
     env: str | None = None
+    url: str | None = None
+    token: str | None = field(default=None, repr=False)
     deadline: float = 2.0
     """Seconds that a task or dbt may wait for one step of capture."""
 
@@ -41,7 +44,14 @@ class Settings:
         except ValueError:
             raise InputError(f"LINEAL_DEADLINE is {deadline!r}. Set it to a number of seconds.") from None
         home = Path(option("home") or "~/.lineal").expanduser().absolute()
-        return cls(home=home, db=option("db"), env=option("env"), deadline=seconds)
+        return cls(
+            home=home,
+            db=option("db"),
+            env=option("env"),
+            url=option("url"),
+            token=option("token"),
+            deadline=seconds,
+        )
 
     @property
     def inbox(self) -> Path:

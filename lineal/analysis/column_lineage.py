@@ -35,7 +35,7 @@ class ColumnLineage:
 
 def column_lineage(lens: Lens, facts: Collection[DatasetFacts]) -> dict[int, list[ColumnLineage]]:
     histories = load_histories(lens.connection, [fact.id for fact in facts], lens.environment)
-    schemas = {dataset_id: history.columns_at() for dataset_id, history in histories.items()}
+    schemas = {dataset_id: history.columns_at(lens.as_of) for dataset_id, history in histories.items()}
     mentioned = _mentioned_columns(lens, [dataset_id for dataset_id, schema in schemas.items() if not schema])
     listed = {
         fact.id: [

@@ -1,6 +1,6 @@
 """A DAG's datasets, with their ancestry and descendants."""
 
-import time
+import difflib
 from collections import defaultdict
 from typing import Any
 
@@ -12,6 +12,7 @@ from lineal.analysis.lens import Lens
 from lineal.analysis.runs import last_runs
 from lineal.analysis.trace import Surroundings, name_places
 from lineal.analysis.walk import Place, walk
+from lineal.errors import NotFoundError
 from lineal.model.observation import PASSING_STATES
 from lineal.model.results import DagGraph, GraphNode, TaskGap
 from lineal.store.ids import NOTHING
@@ -41,10 +42,7 @@ def dag_graph(lens: Lens, dag_id: str, *, up: int | None = None, down: int | Non
     dags = _dags_of(lens, writers)
     recent = defaultdict(list)
     for drift in find_drift(lens, facts):
-        if (
-            not (drift.reverts or drift.reverted_at)
-            and drift.version.since > time.time() - RECENT_DRIFT_SECONDS
-        ):
+        if not (drift.reverts or drift.reverted_at) and drift.version.since > lens.now - RECENT_DRIFT_SECONDS:
             recent[drift.dataset_id].append(drift.change.change)
     nodes = []
     for place, node in plain.items():
@@ -78,11 +76,15 @@ def dag_ancestry(lens: Lens, dag_id: str) -> set[int]:
     return reached - lens.hidden(reached)
 
 
-def known_dags(lens: Lens) -> set[str]:
+def require_known_dag(lens: Lens, dag_id: str) -> None:
     query = _in_environment(
         lens, select(launches.c.dag_id).join(jobs, jobs.c.id == launches.c.job_id)
     ).distinct()
-    return set(lens.connection.scalars(query)) - lens.rights.hidden_dags
+    known = set(lens.connection.scalars(query)) - lens.rights.hidden_dags
+    if dag_id not in known:
+        near = difflib.get_close_matches(dag_id, known)
+        advice = f"Did you mean: {', '.join(near)}?" if near else "Run it, then ask again."
+        raise NotFoundError(f"Lineal has seen no run of a DAG named {dag_id!r}. {advice}")
 
 
 def _in_environment(lens: Lens, query: Any) -> Any:
@@ -128,7 +130,7 @@ def _task_gaps(lens: Lens, dag_id: str) -> list[TaskGap]:
     for job_id, gap in lens.fetch(unread, spans.c.job_id, tasks):
         reasons[job_id] = f"Some of its SQL could not be read ({gap})."
     for job_id, run in last_runs(lens, tasks, runs.c.executed, runs.c.state.not_in(PASSING_STATES)).items():
-        overdue = run.state != "success" or run.reported_at < time.time() - _DELIVERY_SECONDS
+        overdue = run.state != "success" or run.reported_at < lens.now - _DELIVERY_SECONDS
         if not run.sent_lineage and overdue:
             reasons[job_id] = f"Its last try ({run.state}) sent no lineage. See the task's log."
         elif run.gap:

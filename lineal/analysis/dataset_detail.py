@@ -8,8 +8,9 @@ from sqlalchemy import func, select
 
 from lineal.analysis.column_lineage import ColumnLineage, column_lineage
 from lineal.analysis.drift import drift_events, pinned_runs
-from lineal.analysis.facts import RESTRICTED, DatasetFacts, describe, owners_of
+from lineal.analysis.facts import RESTRICTED, DatasetFacts, describe
 from lineal.analysis.lens import Lens, moment
+from lineal.analysis.owners import owners_of
 from lineal.analysis.runs import last_runs, recent_runs, summarise
 from lineal.model import results
 from lineal.store import bulk

@@ -80,6 +80,7 @@ def find_drift(lens: Lens, dataset_ids: Collection[int]) -> list[Drift]:
         own = [
             Drift(dataset_id, change, previous, version)
             for previous, version in pairwise(histories[dataset_id])
+            if lens.as_of is None or version.since <= lens.as_of
             for change in compare(
                 previous.columns,
                 version.columns,

@@ -5,8 +5,9 @@ from collections import defaultdict
 from sqlalchemy import select
 
 from lineal.analysis.column_lineage import column_lineage
-from lineal.analysis.facts import describe, owners_of
+from lineal.analysis.facts import describe
 from lineal.analysis.lens import Lens
+from lineal.analysis.owners import owners_of
 from lineal.analysis.walk import Place, step
 from lineal.model.results import Export, ExportedColumn, ExportedDataset
 from lineal.store.tables import datasets

@@ -11,7 +11,7 @@ from lineal.analysis.lens import Lens
 from lineal.model import identity
 from lineal.model.reasons import SEED
 from lineal.store import bulk
-from lineal.store.tables import claims, datasets, descriptions, jobs, spans
+from lineal.store.tables import claims, datasets, descriptions, spans
 
 RESTRICTED = "restricted"
 
@@ -58,20 +58,6 @@ def describe(lens: Lens, dataset_ids: Collection[int]) -> dict[int, DatasetFacts
         if row.scope_id not in lens.rights.hidden_scopes:
             _add_description(facts[row.dataset_id], json.loads(row.content))
     return facts
-
-
-def owners_of(lens: Lens, facts: Collection[DatasetFacts]) -> dict[int, list[str]]:
-    """A dataset's own owners, or else those of the jobs that write it."""
-    writers = {job_id for fact in facts for job_id in fact.writers} - lens.rights.hidden_jobs
-    query = select(jobs.c.id, jobs.c.owners).where(jobs.c.owners.is_not(None))
-    by_job = {job_id: json.loads(owners) for job_id, owners in lens.fetch(query, jobs.c.id, writers)}
-    return {
-        fact.id: sorted(
-            set(fact.description.get("owners", ()))
-            or {owner for job_id in fact.writers for owner in by_job.get(job_id, ())}
-        )
-        for fact in facts
-    }
 
 
 def _add_description(fact: DatasetFacts, content: dict[str, Any]) -> None:

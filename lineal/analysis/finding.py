@@ -116,7 +116,7 @@ def _columns(lens: Lens, table: str, condition: ColumnElement[bool], limit: int 
         rows = list(lens.connection.execute(query))
     present = lens.present({row[1] for row in rows})
     histories = load_histories(lens.connection, present, lens.environment)
-    now = {dataset_id: history.columns_at() or {} for dataset_id, history in histories.items()}
+    now = {dataset_id: history.columns_at(lens.as_of) or {} for dataset_id, history in histories.items()}
     rows = [row for row in rows if row[1] in present]
     used = _in_use(lens, {row[0] for row in rows if row[2] not in now[row[1]]})
     return [
@@ -183,6 +183,6 @@ def _near_matches(lens: Lens, typed: str) -> list[str]:
     their_columns = {
         f"{name}.{column}": dataset_id
         for name, dataset_id in tables.items()
-        for column in histories[dataset_id].columns_at() or ()
+        for column in histories[dataset_id].columns_at(lens.as_of) or ()
     }
     return list(closest(names | their_columns, typed, words))[:5]

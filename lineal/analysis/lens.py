@@ -1,5 +1,6 @@
 """The part of the store that one question is asked of: an environment, a moment and a user's rights."""
 
+import time
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -23,6 +24,10 @@ class Lens:
 
     def at(self, moment: float) -> "Lens":
         return replace(self, as_of=moment)
+
+    @property
+    def now(self) -> float:
+        return time.time() if self.as_of is None else self.as_of
 
     @cached_property
     def holds(self) -> ColumnElement[bool]:

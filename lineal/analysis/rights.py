@@ -3,14 +3,27 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Literal, Protocol
 
 from sqlalchemy import Connection, select
 
 from lineal.store.tables import jobs, launches, scopes
 
+Role = Literal["user", "ci", "ingest"]
+
+
+@dataclass(frozen=True)
+class Caller:
+    """A logged-in user, or a program with a token."""
+
+    role: Role
+    name: str
+    email: str | None = None
+
 
 class Viewer(Protocol):
+    caller: Caller
+
     def readable_dags(self, dag_ids: set[str]) -> set[str]: ...
 
     def may_read_code(self, dag_id: str) -> bool: ...
@@ -24,6 +37,7 @@ class Rights:
     hidden_scopes: set[int] = field(default_factory=set)
     hidden_jobs: set[int] = field(default_factory=set)
     may_read_code: Callable[[str], bool] = field(default_factory=lambda: lambda _: True)
+    caller: Caller | None = None
 
 
 def rights_of(viewer: Viewer, connection: Connection) -> Rights:
@@ -31,7 +45,7 @@ def rights_of(viewer: Viewer, connection: Connection) -> Rights:
     known: set[str] = set(connection.scalars(named))
     hidden_dags = known - viewer.readable_dags(known)
     if not hidden_dags:
-        return Rights(may_read_code=viewer.may_read_code)
+        return Rights(may_read_code=viewer.may_read_code, caller=viewer.caller)
     rows = connection.execute(
         select(jobs.c.id, jobs.c.scope_id, scopes.c.dag_id, launches.c.dag_id)
         .join(scopes, scopes.c.id == jobs.c.scope_id)
@@ -48,4 +62,4 @@ def rights_of(viewer: Viewer, connection: Connection) -> Rights:
         for job_id, scope_id, *_ in rows
         if (job_dags[job_id] <= hidden_dags if job_id in job_dags else scope_id in hidden_scopes)
     }
-    return Rights(hidden_dags, hidden_scopes, hidden_jobs, viewer.may_read_code)
+    return Rights(hidden_dags, hidden_scopes, hidden_jobs, viewer.may_read_code, viewer.caller)

@@ -32,4 +32,5 @@ def summarise(run: Any, rows_written: int | None = None) -> RunSummary:
 
 def _visible(lens: Lens) -> list[Any]:
     hidden = lens.rights.hidden_dags
-    return [runs.c.dag_id.is_(None) | runs.c.dag_id.not_in(hidden)] if hidden else []
+    readable = [runs.c.dag_id.is_(None) | runs.c.dag_id.not_in(hidden)] if hidden else []
+    return readable if lens.as_of is None else [*readable, runs.c.at <= lens.as_of]

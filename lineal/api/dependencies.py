@@ -1,15 +1,25 @@
-"""What routes ask for."""
+"""Who is asking, and whether they may."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Path, Request
+from fastapi import Depends, HTTPException, Request
+from starlette.datastructures import Headers
 
-from lineal.analysis.lens import Lens
-from lineal.analysis.rights import Viewer, rights_of
+from lineal.analysis.rights import Caller, Role, Viewer
+from lineal.settings import TOKEN_PREFIX
+from lineal.store.database import Store
+from lineal.store.tokens import find_token
 
-STORABLE_TEXT = r"^[^\x00]*$"
-"""PostgreSQL refuses text with a NUL in it."""
+_WHO = {"user": "an Airflow user", "ci": "a ci token", "ingest": "an ingest token"}
+
+
+def current_store(request: Request) -> Store:
+    store: Store = request.app.state.open_store()
+    return store
+
+
+StoreDep = Annotated[Store, Depends(current_store)]
 
 
 def current_viewer() -> Viewer:
@@ -17,20 +27,42 @@ def current_viewer() -> Viewer:
     raise HTTPException(401, "Log in first.")
 
 
-ViewerDep = Annotated[Viewer, Depends(current_viewer)]
+def allowed(*roles: Role) -> Callable[..., Viewer]:
+    """A dependency that gives the viewer, if they have one of the roles."""
+
+    def check(request: Request, viewer: Annotated[Viewer, Depends(current_viewer)]) -> Viewer:
+        if viewer.caller.role not in roles:
+            needed = " or ".join(_WHO[role] for role in roles)
+            raise HTTPException(403, f"This needs {needed}, not {_WHO[viewer.caller.role]}.")
+        # Another site's page can make a browser send the login cookie, but not a header of its own.
+        if request.method != "GET" and not {"authorization", "x-requested-with"} & set(request.headers):
+            raise HTTPException(403, "A write with the login cookie needs the header X-Requested-With.")
+        return viewer
+
+    return check
 
 
-def current_lens(request: Request, viewer: ViewerDep) -> Iterator[Lens]:
-    store = request.app.state.open_store()
+class TokenViewer:
+    """A program, which is not held to DAG permissions."""
+
+    def __init__(self, caller: Caller) -> None:
+        self.caller = caller
+
+    def readable_dags(self, dag_ids: set[str]) -> set[str]:
+        return dag_ids
+
+    def may_read_code(self, dag_id: str) -> bool:
+        return True
+
+
+def own_token(headers: Headers) -> str | None:
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" and token.strip().startswith(TOKEN_PREFIX) else None
+
+
+def token_viewer(request: Request, store: StoreDep) -> TokenViewer:
     with store.read() as connection:
-        yield Lens(connection, store.settings.environment, rights_of(viewer, connection))
-
-
-def readable_dag(dag_id: Annotated[str, Path(pattern=STORABLE_TEXT)], viewer: ViewerDep) -> str:
-    if not viewer.readable_dags({dag_id}):
-        raise HTTPException(403, "You may not read this DAG. Ask an Airflow administrator for access.")
-    return dag_id
-
-
-LensDep = Annotated[Lens, Depends(current_lens)]
-ReadableDag = Annotated[str, Depends(readable_dag)]
+        token = find_token(connection, own_token(request.headers) or "")
+    if token is None:
+        raise HTTPException(401, "This token is unknown or revoked. Make one with `lineal token create`.")
+    return TokenViewer(Caller(token.kind, token.name))

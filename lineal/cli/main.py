@@ -1,18 +1,21 @@
 """Assembles the `lineal` command. Command modules import heavy libraries only when they run."""
 
 import sys
-from collections.abc import Callable
 from importlib.metadata import entry_points, version
 from typing import Annotated
 
 import typer
 
-from lineal.cli.doctor import doctor
-from lineal.cli.drift import drift
-from lineal.cli.export import export_json
+from lineal.cli import commands
 from lineal.cli.output import printable
-from lineal.cli.trace import trace
+from lineal.discovery import modules_in
 from lineal.errors import LinealError
+
+_GROUPS = {
+    "ingest": "Store lineage from files.",
+    "export": "Write the graph out.",
+    "token": "Manage the tokens with which programs use the API.",
+}
 
 
 def _print_version(wanted: bool) -> None:
@@ -33,25 +36,16 @@ def build_app() -> typer.Typer:
     app = typer.Typer(
         callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
     )
-    groups = {
-        "": app,
-        "ingest": typer.Typer(help="Store lineage from files.", no_args_is_help=True),
-        "export": typer.Typer(help="Write the graph out.", no_args_is_help=True),
-    }
-    commands: dict[str, Callable[..., None]] = {
-        "trace": trace,
-        "drift": drift,
-        "doctor": doctor,
-        "export.json": export_json,
-    }
-    # An entry point's name is the command's path, such as `demo` or `ingest.dbt`.
-    added = {entry.name: entry.load() for entry in entry_points(group="lineal.commands")}
-    for path, command in (commands | added).items():
+    # A path is `trace` or `ingest.dbt`. Other packages give theirs as the names of entry points.
+    found = {path: command for module in modules_in(commands) for path, command in module.COMMANDS.items()}
+    found |= {entry.name: entry.load() for entry in entry_points(group="lineal.commands")}
+    groups = {"": app}
+    for path, command in sorted(found.items()):
         group, _, name = path.rpartition(".")
+        if group not in groups:
+            groups[group] = typer.Typer(help=_GROUPS.get(group), no_args_is_help=True)
+            app.add_typer(groups[group], name=group)
         groups[group].command(name)(command)
-    for name, group_app in groups.items():
-        if name:
-            app.add_typer(group_app, name=name)
     return app
 
 

@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON alone on standard output.")]
+AsOfOption = Annotated[
+    str | None,
+    typer.Option(metavar="TIME", help="As things stood then: a date, an ISO time, or an age like 7d."),
+]
 # Names come from users' data, and must not steer the terminal.
 _CONTROL_CHARACTERS = dict.fromkeys(
     [*range(10), *range(11, 32), *range(127, 160)], "\N{REPLACEMENT CHARACTER}"

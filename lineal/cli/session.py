@@ -4,15 +4,17 @@ import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
-from lineal.analysis.lens import Lens
 from lineal.cli.output import console, counted, printable
+from lineal.emit import deliver
 from lineal.errors import StoreError
 from lineal.model.observation import Observation
 from lineal.settings import Settings
 from lineal.store.database import Store
 
 _GAPS_LISTED = 5
+_UPLOAD_SECONDS = 300
 _MOST_WORKERS = 8
 """Past this, writing the store is the slower part."""
 
@@ -34,10 +36,15 @@ def open_store() -> Iterator[Store]:
         yield store
 
 
-@contextmanager
-def open_lens() -> Iterator[Lens]:
-    with open_store() as store, store.read() as connection:
-        yield Lens(connection, store.settings.environment)
+def submit(observation: Observation) -> None:
+    """Store an observation here, or send it to the API if `LINEAL_URL` is set."""
+    settings = Settings.load()
+    if settings.url:
+        deliver(observation, replace(settings, deadline=_UPLOAD_SECONDS))
+        print(f"Sent {printable(observation.scope.name)} to {settings.url}.")
+    else:
+        with open_store() as store:
+            ingest_with_progress(store, observation)
 
 
 def ingest_with_progress(store: Store, observation: Observation) -> None:

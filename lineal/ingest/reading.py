@@ -146,7 +146,9 @@ def _mapped_claims(mappings: list[ColumnMapping]) -> dict[Dataset | None, Claim]
         target_id = target.id
         if mapping.target_column and mapping.relation != "reference":
             reason = None if mapping.relation == "direct" else "indirect"
-            target_id = claim.add_column(target.column_name(mapping.target_column), reason=reason)
+            target_id = claim.add_column(
+                target.column_name(mapping.target_column), mapping.expression, reason
+            )
         column = source.column_name(mapping.source_column)
         claim.add_edge(source, column, target_id, mapping.relation, mapping.subtype or "")
         claim.add_edge(source, column, target.id, "reference")

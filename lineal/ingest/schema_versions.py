@@ -25,6 +25,8 @@ class Measurement:
     columns: list[SeenColumn] | None = None
     rows_written: int | None = None
     loaded_at: float | None = None
+    row_count: int | None = None
+    profiles: str | None = None
 
 
 class SeenSchema(NamedTuple):
@@ -44,8 +46,9 @@ def record_measurements(connection: Connection, measured: Collection[Measurement
             text = to_json(each.columns)
             schema_id = id_of(text)
             seen[each.dataset].append(SeenSchema(each.at, each.run_id, schema_id, text))
-        if schema_id or each.rows_written is not None or each.loaded_at is not None:
-            rows.append((each.dataset.id, each.at, each.run_id, schema_id, each.rows_written, each.loaded_at))
+        signals = each.rows_written, each.loaded_at, each.row_count, each.profiles
+        if schema_id or any(signal is not None for signal in signals):
+            rows.append((each.dataset.id, each.at, each.run_id, schema_id, *signals))
     bulk.upsert(connection, measurements, rows)
 
     histories = load_versions(connection, [dataset.id for dataset in seen])

@@ -71,6 +71,9 @@ class _Ingest:
         if observation.scope.members is not None:
             members = [job_id_of(self.scope_id, key) for key in observation.scope.members]
             self.keeper.add_listing(observation.at, members)
+        if observation.declarations is not None:
+            row = self.scope_id, observation.at, to_json(observation.declarations)
+            bulk.upsert(self.connection, tables.declarations, [row], newer="at")
         real = [pair for pair in measured if not pair[0].candidate or pair[1].dataset.id in self.touched]
         changed = self._record_datasets(real) | outputs_of(self.connection, self.keeper.save())
         reread_borrowers(self.connection, changed)
@@ -86,6 +89,8 @@ class _Ingest:
             [SeenColumn(name, column.type, column.ordinal, source) for name, column in named.items()],
             report.rows_written,
             report.loaded_at,
+            report.row_count,
+            to_json(report.profiles) if report.profiles else None,
         )
 
     def _record_lineage(self, workers: int, on_job: Callable[[], None]) -> None:

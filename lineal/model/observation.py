@@ -7,6 +7,8 @@ same classes. Times are seconds since the epoch. Unknown fields are ignored.
 from dataclasses import dataclass, field
 from typing import Literal
 
+from lineal.model.declared import Declarations
+
 FORMAT_VERSION = 1
 
 RunState = Literal["running", "deferred", "success", "warning", "failed", "skipped", "upstream_failed"]
@@ -50,6 +52,24 @@ class ColumnNote:
 
 
 @dataclass
+class ForeignKey:
+    """A relationship between tables. No data flows along it."""
+
+    columns: list[str]
+    target: DatasetRef
+    target_columns: list[str]
+
+
+@dataclass
+class ColumnProfile:
+    name: str
+    null_share: float | None = None
+    distinct: int | None = None
+    quantiles: list[float] | None = None
+    """At 0.1, 0.5 and 0.9, for a number."""
+
+
+@dataclass
 class Description:
     """What people wrote about a dataset. A scope's latest description replaces its earlier one."""
 
@@ -62,6 +82,10 @@ class Description:
     url: str | None = None
     properties: dict[str, str] = field(default_factory=dict)
     """Short facts to show as they are, such as the materialisation or the loader."""
+    primary_key: list[str] = field(default_factory=list)
+    foreign_keys: list[ForeignKey] = field(default_factory=list)
+    contract: list[Column] = field(default_factory=list)
+    """The columns that it promises, as in an enforced dbt contract."""
 
 
 @dataclass
@@ -74,6 +98,9 @@ class DatasetReport:
     run: str | None = None
     """Key of the run, in this observation, on which a change is pinned."""
     rows_written: int | None = None
+    row_count: int | None = None
+    """The size of the whole table."""
+    profiles: list[ColumnProfile] = field(default_factory=list)
     loaded_at: float | None = None
     """Time of the newest row, from a freshness check."""
     description: Description | None = None
@@ -115,6 +142,8 @@ class ColumnMapping:
     relation: Relation = "direct"
     subtype: str | None = None
     """OpenLineage's subtype in lower case: identity, transformation, aggregation, join, filter, ..."""
+    expression: str | None = None
+    """Stored as it is, so it must hold no secret."""
 
 
 @dataclass
@@ -229,5 +258,7 @@ class Observation:
     jobs: list[JobReport] = field(default_factory=list)
     """In dependency order, where the source knows one."""
     datasets: list[DatasetReport] = field(default_factory=list)
+    declarations: Declarations | None = None
+    """Replaces all that the scope declared before."""
     environment: str | None = None
     version: int = FORMAT_VERSION

@@ -48,8 +48,9 @@ class SchemaHistory:
     versions: list[Version] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)
 
-    def columns_at(self, at: float = float("inf")) -> dict[str, str | None] | None:
+    def columns_at(self, moment: float | None = None) -> dict[str, str | None] | None:
         """Names and types at a time; for a time before anything was known, the earliest known."""
+        at = float("inf") if moment is None else moment
         version = next((each for each in reversed(self.versions) if each.since <= at), None)
         definition = next((each for each in reversed(self.definitions) if each.since <= at), None)
         if version is None and self.versions:

@@ -18,43 +18,43 @@ Id = BigInteger().with_variant(Integer, "sqlite")
 SortKey = Text().with_variant(Text(collation="C"), "postgresql")
 
 
-def _id() -> Column[int]:
+def id_column() -> Column[int]:
     return Column("id", Id, primary_key=True, autoincrement=False)
 
 
-def _key(name: str, kind: Any = Id) -> Column[Any]:
+def key_column(name: str, kind: Any = Id) -> Column[Any]:
     return Column(name, kind, primary_key=True)
 
 
-def _required(name: str, kind: Any = Id) -> Column[Any]:
+def required(name: str, kind: Any = Id) -> Column[Any]:
     return Column(name, kind, nullable=False)
 
 
-def _links(name: str, *items: Any) -> Table:
+def link_table(name: str, *items: Any) -> Table:
     return Table(name, metadata, *items, sqlite_with_rowid=False)
 
 
-store_facts = _links("store_facts", _key("name", Text), _required("value", Text))
+store_facts = link_table("store_facts", key_column("name", Text), required("value", Text))
 
 datasets = Table(
     "datasets",
     metadata,
-    _id(),
-    _required("instance", Text),
-    _required("name", Text),
-    _required("label", Text),
+    id_column(),
+    required("instance", Text),
+    required("name", Text),
+    required("label", Text),
     # The name in lower case and backwards, so that an index finds any ending.
-    _required("ending", SortKey),
+    required("ending", SortKey),
     Index("datasets_by_ending", "ending"),
 )
 
 columns = Table(
     "columns",
     metadata,
-    _id(),
-    _required("dataset_id"),
-    _required("name", Text),
-    _required("folded", SortKey),
+    id_column(),
+    required("dataset_id"),
+    required("name", Text),
+    required("folded", SortKey),
     Index("columns_by_name", "folded"),
     Index("columns_by_dataset", "dataset_id"),
 )
@@ -62,41 +62,43 @@ columns = Table(
 scopes = Table(
     "scopes",
     metadata,
-    _id(),
-    _required("name", Text),
-    _required("source", Text),
-    _required("environment", Text),
-    _required("orchestrated", Boolean),
+    id_column(),
+    required("name", Text),
+    required("source", Text),
+    required("environment", Text),
+    required("orchestrated", Boolean),
     Column("declared_environment", Text),
     Column("dag_id", Text, index=True),
     Column("family", Text),
     Column("target", Text),
     # Descriptions older than this were left out of the scope's latest whole report.
-    _required("described_at", Double),
+    required("described_at", Double),
 )
 
-member_sets = Table("member_sets", metadata, _id(), _required("job_ids", Json))
-listings = _links("listings", _key("scope_id"), _key("at", Double), _key("member_set_id"))
+member_sets = Table("member_sets", metadata, id_column(), required("job_ids", Json))
+listings = link_table(
+    "listings", key_column("scope_id"), key_column("at", Double), key_column("member_set_id")
+)
 
 descriptions = Table(
     "descriptions",
     metadata,
-    _key("dataset_id"),
-    _key("scope_id"),
-    _required("at", Double),
-    _required("content", Json),
+    key_column("dataset_id"),
+    key_column("scope_id"),
+    required("at", Double),
+    required("content", Json),
     Index("descriptions_by_scope", "scope_id"),
 )
 
 jobs = Table(
     "jobs",
     metadata,
-    _id(),
-    _required("scope_id"),
-    _required("key", Text),
-    _required("name", Text),
-    _required("kind", Text),
-    _required("reported_at", Double),
+    id_column(),
+    required("scope_id"),
+    required("key", Text),
+    required("name", Text),
+    required("kind", Text),
+    required("reported_at", Double),
     Column("operator", Text),
     Column("owners", Json),
     Column("schedule", Text),
@@ -108,17 +110,17 @@ jobs = Table(
 timelines = Table(
     "timelines",
     metadata,
-    _id(),
-    _required("state", Json),
-    _required("retired", Boolean),
+    id_column(),
+    required("state", Json),
+    required("retired", Boolean),
     comment="Where the fold of a job's sightings stands. The id is the job's.",
 )
 
 codes = Table(
     "codes",
     metadata,
-    _id(),
-    _required("language", Text),
+    id_column(),
+    required("language", Text),
     Column("text", Text),
     Column("path", Text),
     Column("first_line", Integer),
@@ -128,15 +130,15 @@ codes = Table(
 runs = Table(
     "runs",
     metadata,
-    _id(),
-    _required("job_id"),
-    _required("name", Text),
-    _required("state", Text),
-    _required("at", Double),
-    _required("reported_at", Double),
-    _required("manual", Boolean),
-    _required("executed", Boolean),
-    _required("sent_lineage", Boolean),
+    id_column(),
+    required("job_id"),
+    required("name", Text),
+    required("state", Text),
+    required("at", Double),
+    required("reported_at", Double),
+    required("manual", Boolean),
+    required("executed", Boolean),
+    required("sent_lineage", Boolean),
     Column("gap", Text),
     Column("started_at", Double),
     Column("ended_at", Double),
@@ -153,49 +155,49 @@ runs = Table(
     Index("runs_by_job", "job_id", "at"),
 )
 
-launches = _links(
+launches = link_table(
     "launches",
-    _key("job_id"),
-    _key("dag_id", Text),
-    _key("task_id", Text),
+    key_column("job_id"),
+    key_column("dag_id", Text),
+    key_column("task_id", Text),
     Index("launches_by_dag", "dag_id"),
 )
 
-sightings = _links(
+sightings = link_table(
     "sightings",
-    _key("job_id"),
-    _key("at", Double),
-    _key("reading_id"),
-    _key("evidence", Text),
-    _required("from_run", Boolean),
+    key_column("job_id"),
+    key_column("at", Double),
+    key_column("reading_id"),
+    key_column("evidence", Text),
+    required("from_run", Boolean),
 )
 
 readings = Table(
     "readings",
     metadata,
-    _id(),
-    _required("job_id"),
-    _required("code_id"),
-    _required("slots", Json),
-    _required("lookups", Json),
+    id_column(),
+    required("job_id"),
+    required("code_id"),
+    required("slots", Json),
+    required("lookups", Json),
     # With literals masked; kept to be read again when a schema arrives late.
-    _required("lineage", Json),
+    required("lineage", Json),
     comment="The claims that one report of a job's lineage resolved to.",
 )
 
 last_readings = Table(
     "last_readings",
     metadata,
-    _id(),
-    _required("report_digest"),
-    _required("summary", Json),
+    id_column(),
+    required("report_digest"),
+    required("summary", Json),
     comment="Spares resolving a job's SQL again. The id is the job's.",
 )
 
-borrowings = _links(
+borrowings = link_table(
     "borrowings",
-    _key("dataset_id"),
-    _key("reading_id"),
+    key_column("dataset_id"),
+    key_column("reading_id"),
     Index("borrowings_by_reading", "reading_id"),
 )
 """Schemas that a reading took from the store, or missed there, as its observation did not bring them."""
@@ -203,83 +205,98 @@ borrowings = _links(
 claims = Table(
     "claims",
     metadata,
-    _id(),
-    _required("output_id"),
-    _required("code_id"),
+    id_column(),
+    required("output_id"),
+    required("code_id"),
     Column("output_type", Text),
     Column("gap", Text),
     # The output's column names, where the claim settles them all.
     Column("defines", Json),
-    _required("replaces_schema", Boolean),
+    required("replaces_schema", Boolean),
     Index("claims_by_output", "output_id"),
 )
 
-spans = _links(
+spans = link_table(
     "spans",
-    _key("claim_id"),
-    _key("valid_from", Double),
+    key_column("claim_id"),
+    key_column("valid_from", Double),
     Column("valid_to", Double),
-    _required("job_id"),
-    _required("reading_id"),
-    _required("environment", Text),
+    required("job_id"),
+    required("reading_id"),
+    required("environment", Text),
     # run, code or intended
-    _required("basis", Text),
+    required("basis", Text),
     Index("spans_by_job", "job_id"),
 )
 
-dataset_edges = _links(
+dataset_edges = link_table(
     "dataset_edges",
-    _key("claim_id"),
-    _key("source_id"),
-    _required("target_id"),
+    key_column("claim_id"),
+    key_column("source_id"),
+    required("target_id"),
     # Column edges do not tell all that flows here.
-    _required("opaque", Boolean),
+    required("opaque", Boolean),
     Index("dataset_edges_by_source", "source_id"),
     Index("dataset_edges_by_target", "target_id"),
 )
 
-column_edges = _links(
+column_edges = link_table(
     "column_edges",
     # A column; or a dataset, for what bears on it as a whole; or nothing, for a job that only reads.
-    _key("target_id"),
-    _key("claim_id"),
-    _key("source_id"),
-    _key("relation", Text),
-    _key("subtype", Text),
+    key_column("target_id"),
+    key_column("claim_id"),
+    key_column("source_id"),
+    key_column("relation", Text),
+    key_column("subtype", Text),
     Index("column_edges_by_source", "source_id"),
 )
 
 claim_columns = Table(
     "claim_columns",
     metadata,
-    _key("column_id"),
-    _key("claim_id"),
-    _required("position", Integer),
+    key_column("column_id"),
+    key_column("claim_id"),
+    required("position", Integer),
     Column("expression", Text),
     Column("reason", Text),
     Index("claim_columns_by_claim", "claim_id"),
     sqlite_with_rowid=False,
 )
 
-schemas = Table("schemas", metadata, _id(), _required("columns", Json))
+schemas = Table("schemas", metadata, id_column(), required("columns", Json))
 
-measurements = _links(
+measurements = link_table(
     "measurements",
-    _key("dataset_id"),
-    _key("at", Double),
-    _key("run_id"),
-    _required("schema_id"),
+    key_column("dataset_id"),
+    key_column("at", Double),
+    key_column("run_id"),
+    required("schema_id"),
     Column("rows_written", BigInteger),
     Column("loaded_at", Double),
+    Column("row_count", BigInteger),
+    Column("profiles", Json),
 )
 
 schema_versions = Table(
     "schema_versions",
     metadata,
-    _key("dataset_id"),
-    _key("since", Double),
-    _required("last_seen", Double),
-    _required("run_id"),
-    _required("schema_id"),
-    _required("columns", Json),
+    key_column("dataset_id"),
+    key_column("since", Double),
+    required("last_seen", Double),
+    required("run_id"),
+    required("schema_id"),
+    required("columns", Json),
+)
+
+declarations = Table(
+    "declarations", metadata, key_column("scope_id"), required("at", Double), required("content", Json)
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    key_column("digest", Text),
+    required("name", Text),
+    required("kind", Text),
+    required("created_at", Double),
 )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pytest
 from fastapi.testclient import TestClient
 
+from lineal.analysis.rights import Caller
 from lineal.api.app import create_api
 from lineal.api.dependencies import current_viewer
 from lineal.model.observation import JobReport, Run, TaskTry
@@ -15,6 +16,7 @@ from tests.support.observations import dag_listing, project, statement, store_al
 class Viewer:
     denied: frozenset = frozenset()
     code: bool = True
+    caller = Caller("user", "someone")
 
     def readable_dags(self, dag_ids):
         return dag_ids - self.denied
@@ -49,7 +51,9 @@ def test_every_route_refuses_a_stranger(store):
     app = create_api(lambda: store, current_viewer)
     paths = app.openapi()["paths"]
     assert len(paths) >= 6
-    assert {TestClient(app).get(path).status_code for path in paths} == {401}
+    assert {
+        TestClient(app).request(method, path).status_code for path in paths for method in paths[path]
+    } == {401}
 
 
 def test_a_dags_graph_holds_its_ancestry_with_the_drift_marked(client_for):

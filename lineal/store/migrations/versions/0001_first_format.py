@@ -95,6 +95,13 @@ def upgrade() -> None:
     )
     op.create_index("datasets_by_ending", "datasets", ["ending"])
     op.create_table(
+        "declarations",
+        sa.Column("scope_id", ID, nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("scope_id"),
+    )
+    op.create_table(
         "descriptions",
         sa.Column("dataset_id", ID, nullable=False),
         sa.Column("scope_id", ID, nullable=False),
@@ -153,6 +160,8 @@ def upgrade() -> None:
         sa.Column("schema_id", ID, nullable=False),
         sa.Column("rows_written", sa.BigInteger(), nullable=True),
         sa.Column("loaded_at", sa.Double(), nullable=True),
+        sa.Column("row_count", sa.BigInteger(), nullable=True),
+        sa.Column("profiles", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("dataset_id", "at", "run_id"),
         sqlite_with_rowid=False,
     )
@@ -268,4 +277,12 @@ def upgrade() -> None:
         sa.Column("retired", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         comment="Where the fold of a job's sightings stands. The id is the job's.",
+    )
+    op.create_table(
+        "tokens",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("digest"),
     )

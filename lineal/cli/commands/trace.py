@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lineal.cli.output import JsonOption, console, print_json, printable
+from lineal.cli.output import AsOfOption, JsonOption, console, print_json, printable
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -23,16 +23,19 @@ def trace(
     indirect: Annotated[
         bool, typer.Option("--indirect", help="Also follow joins, filters and conditions.")
     ] = False,
+    as_of: AsOfOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show where a dataset or column comes from, and where it goes."""
-    from lineal.analysis import trace as tracing
-    from lineal.analysis.finding import find
-    from lineal.cli.session import open_lens
+    from lineal.analysis.trace import Direction
+    from lineal.analysis.walk import MAX_NODES
+    from lineal.cli.asking import ask_as_of
+    from lineal.questions.graph import get_trace
 
-    direction: tracing.Direction = "both" if up == down else "up" if up else "down"
-    with open_lens() as lens:
-        result = tracing.trace(lens, find(lens, name), direction, depth=depth, indirect=indirect)
+    direction: Direction = "both" if up == down else "up" if up else "down"
+    result = ask_as_of(
+        as_of, get_trace, name, direction=direction, depth=depth, indirect=indirect, limit=MAX_NODES
+    )
     if as_json:
         print_json(result)
     else:
@@ -111,3 +114,6 @@ def _line(node: "Node", edge: "Edge | None", style: str = "") -> "Text":
     if node.gap:
         line.append(f"  (columns unknown: {printable(node.gap)})", "yellow")
     return line
+
+
+COMMANDS = {"trace": trace}

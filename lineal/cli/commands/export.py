@@ -9,8 +9,10 @@ from lineal.cli.output import print_json
 
 def export_json(_: Annotated[bool, typer.Option("--json", hidden=True)] = False) -> None:
     """Print every dataset with its columns and their direct sources. The same graph gives the same bytes."""
-    from lineal.analysis.export import export
-    from lineal.cli.session import open_lens
+    from lineal.cli.asking import ask
+    from lineal.questions.graph import get_export
 
-    with open_lens() as lens:
-        print_json(export(lens))
+    print_json(ask(get_export))
+
+
+COMMANDS = {"export.json": export_json}

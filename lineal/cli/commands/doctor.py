@@ -54,3 +54,6 @@ def _print_findings(findings: list[Finding]) -> None:
         )
         if finding.remedy:
             terminal.print(f"{'':{width + 10}}→ {printable(finding.remedy)}")
+
+
+COMMANDS = {"doctor": doctor}

@@ -1,13 +1,12 @@
 """`lineal drift`"""
 
-import difflib
+import sys
 from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lineal.cli.output import JsonOption, console, print_json, printable
-from lineal.errors import NotFoundError
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -28,21 +27,10 @@ def drift(
     as_json: JsonOption = False,
 ) -> None:
     """List schema changes, newest first, with the run that showed each and what lies downstream."""
-    from lineal.analysis.dag_graph import dag_ancestry, known_dags
-    from lineal.analysis.drift import drift_events
-    from lineal.analysis.finding import find
-    from lineal.cli.session import open_lens
+    from lineal.cli.asking import ask
+    from lineal.questions.datasets import get_drift
 
-    with open_lens() as lens:
-        chosen = {find(lens, dataset, datasets_only=True).id} if dataset else None
-        if dag:
-            if dag not in (known := known_dags(lens)):
-                near = difflib.get_close_matches(dag, known)
-                advice = f"Did you mean: {', '.join(near)}?" if near else "Run it, then ask again."
-                raise NotFoundError(f"Lineal has seen no run of a DAG named {dag!r}. {advice}")
-            ancestry = dag_ancestry(lens, dag)
-            chosen = ancestry if chosen is None else chosen & ancestry
-        events = drift_events(lens, chosen, limit=limit)
+    events = ask(get_drift, dag, dataset, limit or sys.maxsize)
     if as_json:
         print_json(events)
     else:
@@ -84,3 +72,6 @@ def _event_lines(event: "DriftEvent") -> list["Text"]:
     if len(consumers) > len(names):
         names.append(f"{len(consumers) - len(names)}{'+' if event.downstream_truncated else ''} more")
     return [line, Text(f"{'':11}downstream: {printable(', '.join(names))}", "dim")] if names else [line]
+
+
+COMMANDS = {"drift": drift}

@@ -1,0 +1,26 @@
+"""What teams have declared in files, apart from assets."""
+
+from functools import cache
+
+from pydantic import TypeAdapter
+
+from lineal.analysis.lens import Lens
+from lineal.model.declared import Declarations
+from lineal.store.tables import declarations, scopes
+
+
+def declared(lens: Lens) -> Declarations:
+    """All files' declarations in this environment, joined in the order of the files' names."""
+    query = declarations.select().join(scopes, scopes.c.id == declarations.c.scope_id)
+    joined = Declarations()
+    for row in lens.connection.execute(
+        query.where(scopes.c.environment == lens.environment).order_by(scopes.c.name)
+    ):
+        for name, items in vars(_adapter().validate_json(row.content)).items():
+            getattr(joined, name).extend(items)
+    return joined
+
+
+@cache
+def _adapter() -> TypeAdapter[Declarations]:
+    return TypeAdapter(Declarations)

@@ -1,0 +1,39 @@
+"""Takes in what programs report."""
+
+import zlib
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request
+
+from lineal.emit import deliver_locally
+from lineal.model.observation import Observation
+from lineal.store.database import Store
+
+MAX_BODY_BYTES = 256 << 20
+
+
+async def _plain_body(request: Request) -> bytes:
+    encoding = request.headers.get("content-encoding", "identity").lower()
+    if encoding not in ("identity", "gzip"):
+        raise HTTPException(415, "Send the body as it is, or with Content-Encoding: gzip.")
+    unzip = zlib.decompressobj(wbits=31) if encoding == "gzip" else None
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += unzip.decompress(chunk, MAX_BODY_BYTES + 1 - len(body)) if unzip else chunk
+            if len(body) > MAX_BODY_BYTES:
+                raise HTTPException(
+                    413, f"The body is over {MAX_BODY_BYTES >> 20} MB unpacked. Send it in parts."
+                )
+    except zlib.error:
+        raise HTTPException(400, "The body is not gzip, though Content-Encoding says so.") from None
+    return bytes(body)
+
+
+BodyDep = Annotated[bytes, Depends(_plain_body)]
+"""The request's body, unpacked and within the size limit. Declare it after the caller's check."""
+
+
+def accept(store: Store, observation: Observation) -> None:
+    """Returns once the observation is durable. The background ingest stores it."""
+    deliver_locally(observation, store.settings)

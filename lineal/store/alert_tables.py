@@ -1,0 +1,1 @@
+"""Tables that remember which alerts were sent."""

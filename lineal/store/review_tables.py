@@ -1,0 +1,1 @@
+"""Tables of change requests and their acknowledgements."""
