@@ -96,7 +96,13 @@ class LineageReader:
                 sql = sql.replace(f"'{location}'", f"'{whole}'")
         inputs = self._inputs(node)
         return Statement(
-            sql, self._warehouse.instance, self._database, self._search_path, inputs=inputs, variant="full"
+            sql,
+            self._warehouse.instance,
+            self._database,
+            self._search_path,
+            self._warehouse.attached,
+            inputs=inputs,
+            variant="full",
         )
 
     def _sql(self, node: Json, result: Result | None) -> str | None:

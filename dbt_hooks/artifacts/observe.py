@@ -10,6 +10,7 @@ from dbt_hooks.artifacts.lineage import LineageReader
 from dbt_hooks.artifacts.macros import Macros
 from dbt_hooks.artifacts.warehouse import Warehouse
 from dbt_hooks.launch import Launch
+from lineal.model import identity
 from lineal.model.observation import Observation, Scope
 
 
@@ -21,8 +22,13 @@ def observe(artifacts: Artifacts, warehouse: Warehouse, launch: Launch) -> Obser
         describer = Describer(project, artifacts.variable_values)
         jobs = list(JobReader(artifacts, lineage, describer, CodeVersions(project, macros), launch).jobs())
         datasets = list(dataset_reports(artifacts, lineage, describer))
+        key, provisional_key = (
+            f"dbt:{project.name}@{instance}/{project.database or ''}.{project.schema or ''}"
+            for instance in (warehouse.instance, identity.provisional_instance(project.adapter))
+        )
         scope = Scope(
-            key=f"dbt:{project.name}@{warehouse.instance}/{project.database or ''}.{project.schema or ''}",
+            key=key,
+            replaces=provisional_key if provisional_key != key else None,
             name=project.name,
             family=project.name,
             target=artifacts.target_name,

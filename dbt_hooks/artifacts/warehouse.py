@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from dbt_hooks.artifacts.files import Json
@@ -23,6 +23,8 @@ class Warehouse:
     working_dir: Path | None = None
     """Where DuckDB's relative paths start."""
     external_root: str | None = None
+    attached: dict[str, DatasetRef] = field(default_factory=dict)
+    """Other DuckDB files, by their alias in lower case."""
 
     @property
     def platform(self) -> str:
@@ -34,6 +36,8 @@ class Warehouse:
         parts = tuple(
             str(part) for part in (node.get("database"), node["schema"], relation_identifier(node)) if part
         )
+        if database := self.attached.get(str(node.get("database")).lower()):
+            return identity.table(database.instance, *database.parts, *parts[1:])
         rendered = _NAME_PART.findall(node.get("relation_name") or "")
         if not 1 < len(rendered) <= len(parts):
             return identity.table(self.instance, *parts, exact=self.platform != "snowflake")

@@ -1,5 +1,6 @@
 """Schema changes, each pinned on the run where it first showed."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -173,7 +174,9 @@ def _downstream(lens: Lens, drift: Drift) -> tuple[list[Consumer], bool]:
     looks = [(lens, column)]
     if change != "added":
         old_name = before if change == "renamed" and before else column
-        looks += [(lens.at(drift.previous.last_seen), old_name), (lens, old_name)]
+        # The run that shows a change may already have replaced the lineage that used the column.
+        moments = drift.previous.last_seen, math.nextafter(drift.version.since, 0)
+        looks += [(view, old_name) for view in (*map(lens.at, moments), lens)]
     reached: dict[Place, int] = {}
     certain: set[int] = set()
     truncated = False

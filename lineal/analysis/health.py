@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
+from lineal.analysis.lens import Lens
 from lineal.ingest import inbox
 from lineal.model import identity
 from lineal.model.checkup import Finding
@@ -73,7 +74,11 @@ def _contents(store: Store) -> Iterator[Finding]:
             jobs, jobs.c.scope_id == scopes.c.id
         )
         counts = sorted(connection.execute(query.group_by(scopes.c.environment, scopes.c.source)).all())
-        instances: list[str] = sorted(connection.scalars(select(datasets.c.instance).distinct()))
+        unnamed = select(datasets.c.id, datasets.c.instance).where(datasets.c.instance.endswith("?"))
+        by_id = dict(connection.execute(unnamed).all())
+        instances = sorted(
+            {by_id[each] for each in Lens(connection, store.settings.environment).present(by_id)}
+        )
     detail = "; ".join(f"{count:,} {source} jobs in {environment}" for environment, source, count in counts)
     wanted = store.settings.environment
     if not counts:

@@ -42,7 +42,9 @@ class Claim:
     def add_edge(
         self, source: Dataset, column: str, target_id: int, relation: str, subtype: str = ""
     ) -> None:
-        self.inputs.setdefault(source, False)
+        # Naming the columns that it fills does not make a table its own input.
+        if relation != "reference" or source != self.output:
+            self.inputs.setdefault(source, False)
         self.edges.add((target_id, self._column(source.id, column), relation, subtype))
 
     def write_rows(self, job_id: int, code_id: int, rows: TableRows) -> int:

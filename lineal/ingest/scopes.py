@@ -11,12 +11,17 @@ from lineal.store import bulk
 from lineal.store.ids import id_of, public_id
 from lineal.store.tables import jobs, scopes, spans
 
+REPLACED = "replaced"
+"""The environment of a scope that was stored under a provisional instance, and since under a named one."""
+
 
 def record_scope(connection: Connection, observation: Observation) -> tuple[int, str]:
     """Return the scope's id and environment."""
     scope, declared = observation.scope, observation.environment
     # Saying `prod` aloud must not make a second copy of the jobs that were in it by default.
-    scope_id = id_of("scope", scope.key, declared or DEFAULT_ENVIRONMENT)
+    scope_id, replaces_id = (
+        id_of("scope", key, declared or DEFAULT_ENVIRONMENT) for key in (scope.key, scope.replaces)
+    )
     stored = bulk.fetch_by_id(connection, scopes, [scope_id]).get(scope_id)
     before = stored._asdict() if stored else {}
     describes_all = scope.members is not None and any(each.description for each in observation.datasets)
@@ -31,6 +36,7 @@ def record_scope(connection: Connection, observation: Observation) -> tuple[int,
         "declared_environment": declared or before.get("declared_environment"),
         "dag_id": scope.dag_id,
         "family": scope.family,
+        "replaces_id": replaces_id if scope.replaces else None,
         "target": DEFAULT_ENVIRONMENT if DEFAULT_ENVIRONMENT in names else min(names, default=None),
         "described_at": max(before.get("described_at", 0), observation.at if describes_all else 0),
     }
@@ -57,10 +63,14 @@ def _sort_family(connection: Connection, family: str) -> dict[int, str]:
 
 
 def _environments(targets: list[Any]) -> dict[int, str]:
-    candidates = [each for each in targets if each.declared_environment in (None, DEFAULT_ENVIRONMENT)]
+    replaced = {target.replaces_id for target in targets}
+    current = [target for target in targets if target.id not in replaced]
+    candidates = [each for each in current if each.declared_environment in (None, DEFAULT_ENVIRONMENT)]
     namesakes = Counter(target.target for target in candidates)
 
     def environment(target: Any) -> str:
+        if target.id in replaced:
+            return REPLACED
         if target.declared_environment:
             return str(target.declared_environment)
         if len(candidates) == 1 or target.orchestrated or target.target == DEFAULT_ENVIRONMENT:

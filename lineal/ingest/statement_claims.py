@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from lineal.ingest.claim import Claim
 from lineal.ingest.names import Dataset, dataset_in_sql, dataset_of
@@ -9,9 +10,10 @@ from lineal.model import identity
 from lineal.model.observation import Statement
 from lineal.model.reasons import FROM_CLIENT, SETTLED_REASONS
 from lineal.sql.names import normalise_table
-from lineal.sql.result import Action, OutputColumn, Session, StatementLineage
+from lineal.sql.result import Action, OutputColumn, Session, StatementLineage, TableName
 from lineal.sql.script import resolve_script
 
+Locate = Callable[[TableName], Dataset]
 ColumnsOf = Callable[[Dataset], Sequence[str] | None]
 
 
@@ -29,27 +31,25 @@ class ResolvedStatement:
 def resolve_statement(
     statement: Statement, columns_of: ColumnsOf, mask: Callable[[str], str] | None
 ) -> ResolvedStatement:
-    instance = statement.instance
-    dialect = identity.dialect_of(instance) or ""
+    dataset = _locator(statement)
+    dialect = identity.dialect_of(statement.instance) or ""
     database, search_path = _session_names(statement, dialect)
-    session = Session(
-        dialect, lambda name: columns_of(dataset_in_sql(instance, name)), database, search_path, mask
-    )
+    session = Session(dialect, lambda name: columns_of(dataset(name)), database, search_path, mask)
     script = resolve_script(statement.sql, session)
     effects = [effect for effect in script.effects if effect.action not in ("drop", "alter")]
     result = _result_query(effects) if statement.target else None
     claims: dict[Dataset | None, Claim] = {}
     from_client = []
     for effect in effects:
-        output = dataset_in_sql(instance, effect.target) if effect.target else None
+        output = dataset(effect.target) if effect.target else None
         if statement.target and effect is result:
             output = dataset_of(statement.target)
             claim = claims.setdefault(output, Claim(output))
-            _add_effect(claim, _sent_to_target(effect, statement, output, columns_of), instance)
+            _add_effect(claim, _sent_to_target(effect, statement, output, columns_of), dataset)
             claim.defines_columns = statement.target_mode != "insert_by_position"
         elif output or effect.inputs or effect.gap:
             claim = claims.setdefault(output, Claim(output))
-            _add_effect(claim, effect, instance)
+            _add_effect(claim, effect, dataset)
             if effect.from_client and output:
                 from_client.append(claim)
     if statement.target and (target := dataset_of(statement.target)) not in claims:
@@ -61,9 +61,20 @@ def resolve_statement(
     last = script.statements[-1] if script.statements else None
     counted = dataset_of(statement.target) if statement.target else None
     if last and last.target and last.action in ("create", "insert", "update", "merge"):
-        counted = dataset_in_sql(instance, last.target)
+        counted = dataset(last.target)
     masked = replace(statement, sql=script.masked, rows=None)
     return ResolvedStatement(list(claims.values()), from_client, script.shape, masked, counted)
+
+
+def _locator(statement: Statement) -> Locate:
+    attached = {alias.lower(): database for alias, database in statement.attached.items()}
+
+    def locate(name: TableName) -> Dataset:
+        if len(name.parts) == 3 and (database := attached.get(name.parts[0].lower())):
+            return dataset_of(identity.table(database.instance, *database.parts, *name.parts[1:]))
+        return dataset_in_sql(statement.instance, name)
+
+    return locate if attached else partial(dataset_in_sql, statement.instance)
 
 
 def _session_names(statement: Statement, dialect: str) -> tuple[str | None, tuple[str, ...]]:
@@ -97,29 +108,29 @@ def _sent_to_target(
     return replace(query, action=action, columns=columns, gap=gap, from_client=False)
 
 
-def _add_effect(claim: Claim, effect: StatementLineage, instance: str) -> None:
+def _add_effect(claim: Claim, effect: StatementLineage, dataset: Locate) -> None:
     claim.gap = claim.gap or effect.gap
     if effect.action == "create":
         claim.output_type = effect.target_type if effect.target else None
         claim.defines_columns = claim.replaces_schema = bool(effect.columns)
     opaque = bool(effect.gap) or any(column.reason not in SETTLED_REASONS for column in effect.columns)
     for table in effect.inputs:
-        claim.add_input(dataset_in_sql(instance, table), opaque=opaque)
+        claim.add_input(dataset(table), opaque=opaque)
     for column in effect.columns:
-        _add_column(claim, column, effect.from_client, instance)
+        _add_column(claim, column, effect.from_client, dataset)
     for (table, name), kind in effect.indirect:
-        claim.add_edge(dataset_in_sql(instance, table), name, claim.output_id, "indirect", kind)
+        claim.add_edge(dataset(table), name, claim.output_id, "indirect", kind)
     for table, name in effect.references:
-        claim.add_edge(dataset_in_sql(instance, table), name, claim.output_id, "reference")
+        claim.add_edge(dataset(table), name, claim.output_id, "reference")
 
 
-def _add_column(claim: Claim, column: OutputColumn, from_client: bool, instance: str) -> None:
+def _add_column(claim: Claim, column: OutputColumn, from_client: bool, dataset: Locate) -> None:
     target_id = claim.output_id
     if claim.output:
         supplied = from_client and not column.direct
         expression, reason = (None, FROM_CLIENT) if supplied else (column.expression, column.reason)
         target_id = claim.add_column(column.name, expression, reason)
     for (table, name), direct_kind in column.direct.items():
-        claim.add_edge(dataset_in_sql(instance, table), name, target_id, "direct", direct_kind)
+        claim.add_edge(dataset(table), name, target_id, "direct", direct_kind)
     for (table, name), kind in column.indirect:
-        claim.add_edge(dataset_in_sql(instance, table), name, target_id, "indirect", kind)
+        claim.add_edge(dataset(table), name, target_id, "indirect", kind)

@@ -117,6 +117,8 @@ class Statement:
     database: str | None = None
     search_path: list[str] = field(default_factory=list)
     """Schemas in which bare names are looked up, spelled exactly. Tables are created in the first."""
+    attached: dict[str, DatasetRef] = field(default_factory=dict)
+    """Databases of other instances, by the alias that they have in this session."""
     target: DatasetRef | None = None
     """Where the result of the last query went, when the SQL does not say. It may be another instance."""
     target_mode: Literal["create", "insert_by_name", "insert_by_position"] = "create"
@@ -245,6 +247,8 @@ class Scope:
     """Scopes of one family are targets of one project, and are sorted into environments together."""
     target: str | None = None
     """The target's name, such as `prod` or `dev`."""
+    replaces: str | None = None
+    """The key that this scope had, if it was reported before its server was known."""
     members: list[str] | None = None
     """Keys of all the scope's jobs; any other retires. None when the source saw only a part."""
 

@@ -71,6 +71,7 @@ scopes = Table(
     Column("dag_id", Text, index=True),
     Column("family", Text),
     Column("target", Text),
+    Column("replaces_id", Id),
     # Descriptions older than this were left out of the scope's latest whole report.
     required("described_at", Double),
 )

@@ -1,5 +1,7 @@
 """Which lineage holds, and when it stops holding."""
 
+import pytest
+
 from lineal.analysis.export import export
 from lineal.model import identity
 from lineal.model.observation import ColumnMapping
@@ -190,3 +192,22 @@ def test_a_declared_environment_leaves_production_alone(store):
     store_all(store, project(1, {"m": "select x from a"}), trial)
     assert flows(store) == {"a.x -> m.x"}
     assert flows(store, environment="ci") == {"b.y -> m.y"}
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_naming_the_server_replaces_the_provisional_copy(store, order):
+    provisional = project(1, {"m": "select x from a"}, target="unnamed")
+    named = project(2, {"m": "select x from b"}, target="named")
+    named.scope.replaces = provisional.scope.key
+    store_all(store, *order([provisional, named]))
+    assert flows(store) == {"b.x -> m.x"}
+
+
+def test_an_attached_database_keeps_its_own_identity(store):
+    app = identity.table("duckdb:///app.duckdb", "app")
+    sql = "create table t as select x from Source.main.a"
+    store_all(store, task_run("d.t", 1, statement(sql, "duckdb:///shop.duckdb", attached={"source": app})))
+    assert {each.name: each.instance for each in ask(store, export).datasets} == {
+        "app.main.a": "duckdb:///app.duckdb",
+        "shop.public.t": "duckdb:///shop.duckdb",
+    }

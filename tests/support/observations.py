@@ -76,7 +76,7 @@ def project(hour, models, *, target="prod", schemas=None, launched_by=None):
         DatasetReport(table(key), columns(text), run=f"{key}@{hour}") for key, text in (schemas or {}).items()
     ]
     return Observation(
-        "dbt", at, Scope(f"shop:{target}", "shop", None, "shop", target, [*models]), jobs, reports
+        "dbt", at, Scope(f"shop:{target}", "shop", None, "shop", target, members=[*models]), jobs, reports
     )
 
 

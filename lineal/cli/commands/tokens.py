@@ -36,9 +36,8 @@ def list_all() -> None:
 
     with open_store() as store, store.read() as connection:
         for token in list_tokens(connection):
-            print(
-                f"{time.strftime('%Y-%m-%d', time.gmtime(token.created_at))}  {token.kind:6}  {printable(token.name)}"
-            )
+            day = time.strftime("%Y-%m-%d", time.gmtime(token.created_at))
+            print(f"{day}  {token.kind:6}  {printable(token.name)}")
 
 
 def revoke(name: str) -> None:

@@ -236,6 +236,7 @@ def upgrade() -> None:
         sa.Column("dag_id", sa.Text(), nullable=True),
         sa.Column("family", sa.Text(), nullable=True),
         sa.Column("target", sa.Text(), nullable=True),
+        sa.Column("replaces_id", ID, nullable=True),
         sa.Column("described_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
