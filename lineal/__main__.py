@@ -1,0 +1,16 @@
+"""Starts the command, or says why it cannot."""
+
+import sys
+from importlib.util import find_spec
+
+
+def run() -> None:
+    if not all(map(find_spec, ("typer", "pydantic", "sqlalchemy", "sqlglot"))):
+        sys.exit("The `lineal` command needs Lineal's dependencies. Install it again without --no-deps.")
+    from lineal.cli.main import main
+
+    main()
+
+
+if __name__ == "__main__":
+    run()

@@ -1,0 +1,3 @@
+from lineal.cli.sql import sql
+
+COMMANDS = {"sql": sql}
