@@ -48,6 +48,8 @@ class Rules:
     dialect: Dialect
     tokenizer: type[Tokenizer]
     comment_marks: tuple[re.Pattern[str], ...]
+    not_plain: tuple[str, ...]
+    """Text, in upper case, that makes what looks like a plain column something else."""
     case: CaseRules
     default_schema: str | None
     pseudo_columns: frozenset[str]
@@ -59,6 +61,10 @@ class Rules:
     has_row_values: bool
 
 
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 @cache
 def rules_of(name: str) -> Rules:
     dialect = Dialect.get_or_raise(name)
@@ -68,15 +74,18 @@ def rules_of(name: str) -> Rules:
     base = Dialect.get_or_raise("trino").tokenizer_class if name == "athena" else dialect.tokenizer_class
     tokenizer: type[Tokenizer] = type("Tokenizer", (base,), {"COMMANDS": set()})
     marks = ["{#", *(mark if isinstance(mark, str) else mark[0] for mark in tokenizer.COMMENTS)]
+    parsers = dialect.parser_class.NO_PAREN_FUNCTION_PARSERS
+    bare_functions = tuple(word for word in parsers if word not in ("ANY", "CASE", "IF"))
     return Rules(
         name=name,
         family=family,
         dialect=dialect,
         tokenizer=tokenizer,
         comment_marks=tuple(re.compile(re.escape(mark)) for mark in marks),
+        not_plain=(*bare_functions, "`") if family == "bigquery" else bare_functions,
         case=case_rules(name),
         default_schema=_DEFAULT_SCHEMAS.get(family),
-        pseudo_columns=frozenset(f"{_NILADIC} {_PSEUDO_COLUMNS.get(family, '')}".split()),
+        pseudo_columns=word_set(f"{_NILADIC} {_PSEUDO_COLUMNS.get(family, '')}"),
         select_sees_aliases=family in ("", "duckdb", "redshift", "snowflake", "spark"),
         where_sees_aliases=family in ("", "duckdb", "redshift", "snowflake", "sqlite"),
         using_columns_lead=family not in ("duckdb", "sqlite"),

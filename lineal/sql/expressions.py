@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlglot import exp
 
+from lineal.sql.dialects import word_set
 from lineal.sql.result import IndirectKind
 from lineal.sql.scope import Scope
 from lineal.sql.stars import expand_star, is_star
@@ -47,13 +48,13 @@ _STEERING_ARGUMENTS: dict[type, dict[str, IndirectKind]] = {
 }
 _PICKS_ONE_ROW = (exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue, exp.NthValue)
 _ORDERED_SET_AGGREGATES = (exp.PercentileCont, exp.PercentileDisc, exp.Mode, exp.Median, exp.Quantile)
-_AGGREGATE_NAMES = frozenset(
+_AGGREGATE_NAMES = word_set(
     "arbitrary bit_and bit_or entropy every favg fsum geomean geometric_mean histogram list listagg mad "
-    "checksum product total weighted_avg wavg collect_list collect_set mean try_sum try_avg".split()
+    "checksum product total weighted_avg wavg collect_list collect_set mean try_sum try_avg"
 )
-_DATE_PARTS = frozenset(
+_DATE_PARTS = word_set(
     "year quarter month week day hour minute second millisecond microsecond nanosecond epoch dow doy "
-    "dayofweek dayofyear isoweek isoyear weekday yy yyyy qq mm wk dd hh mi ss ms".split()
+    "dayofweek dayofyear isoweek isoyear weekday yy yyyy qq mm wk dd hh mi ss ms"
 )
 
 

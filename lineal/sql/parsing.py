@@ -10,24 +10,29 @@ from itertools import accumulate
 
 from sqlglot import exp
 from sqlglot.errors import ParseError
-from sqlglot.tokens import Token
+from sqlglot.tokenizer_core import Token
 
 from lineal.sql import limits
 from lineal.sql.dialects import Rules
 from lineal.sql.limits import Unresolvable
 from lineal.sql.masking import Mask
+from lineal.sql.plain_columns import without_plain_columns
 from lineal.sql.rewrites import reworded
 from lineal.sql.source import Source, kinds_of
 from lineal.sql.splitting import QUERY_WORDS, Piece, split, tokenised
 from lineal.sql.words import Words, made_up, word
 
 _NO_LINEAGE = re.compile(
-    r"(?:BEGIN\w*|START|END|COMMIT|ROLLBACK|ABORT|SAVEPOINT|RELEASE|GRANT|REVOKE|DENY|COMMENT|ANALY[SZ]E|VACUUM"
-    r"|OPTIMIZE|EXPLAIN|DESC\w*|SHOW|SUMMARIZE|PRAGMA|(?:UN)?LOCK\w*|REFRESH|REINDEX|CLUSTER|(?:FORCE )?CHECKPOINT"
-    r"|(?:FORCE )?INSTALL|LOAD(?! DATA)|DETACH|RESET\w*|UNSET|DISCARD|DEALLOCATE\w*|(?:UN)?LISTEN|NOTIFY|PRINT"
+    r"(?:BEGIN\w*|START|END|COMMIT|ROLLBACK|ABORT|SAVEPOINT|RELEASE|GRANT|REVOKE|DENY|COMMENT"
+    r"|ANALY[SZ]E|VACUUM"
+    r"|OPTIMIZE|EXPLAIN|DESC\w*|SHOW|SUMMARIZE|PRAGMA|(?:UN)?LOCK\w*|REFRESH|REINDEX|CLUSTER|"
+    r"(?:FORCE )?CHECKPOINT"
+    r"|(?:FORCE )?INSTALL|LOAD(?! DATA)|DETACH|RESET\w*|UNSET|DISCARD|DEALLOCATE\w*|(?:UN)?LISTEN"
+    r"|NOTIFY|PRINT"
     r"|RAISE\w*|THROW|RETURN|ASSERT|MSCK\w*|UNCACHE|UPDATE_STATISTICS|NULL|BREAK|LEAVE|CONTINUE|EXIT|UNTIL"
     r"|PUT|GET|LIST|REMOVE|RM|ADD_\w+|FLUSH|OPEN|CLOSE|FETCH|PREPARE|WAITFOR|DBCC) "
-    r"|(?:CREATE|ALTER|DROP) (?:(?!TABLE |VIEW |AS |\( )\S+ ){0,8}?(?:PROC|PROCEDURE|FUNCTION|TRIGGER|TASK|EVENT"
+    r"|(?:CREATE|ALTER|DROP) (?:(?!TABLE |VIEW |AS |\( )\S+ ){0,8}?(?:PROC|PROCEDURE|FUNCTION|TRIGGER"
+    r"|TASK|EVENT"
     r"|INDEX|SCHEMA|DATABASE|CATALOG|SEQUENCE|TYPE|ROLE|USER|LOGIN|GROUP|SECRET|EXTENSION|MACRO|STAGE|FORMAT"
     r"|WAREHOUSE|SESSION|SYSTEM|POLICY|SERVER|INTEGRATION|STATISTICS|PRIVILEGES|CREDENTIAL|DOMAIN|KEY|TAG) "
 )
@@ -35,7 +40,8 @@ _HARMLESS_IF_UNPARSED = re.compile(
     r"(?:SET|DECLARE|USE|ATTACH) (?!.*SELECT )|ALTER (?!.* (?:RENAME|SWAP|SWITCH|EXCHANGE|SELECT|COLUMNS?) )"
 )
 _EMBEDDING = re.compile(
-    r"(?:DO (?:LANGUAGE \w+ )?|EXECUTE IMMEDIATE |EXEC(?:UTE)? (?:\( |(?:SYS \. )?SP_EXECUTESQL ))(' )(?:\) )?(?:$|LANGUAGE |USING |, )"
+    r"(?:DO (?:LANGUAGE \w+ )?|EXECUTE IMMEDIATE |EXEC(?:UTE)? (?:\( |(?:SYS \. )?SP_EXECUTESQL ))(' )"
+    r"(?:\) )?(?:$|LANGUAGE |USING |, )"
 )
 _UNLOAD = re.compile(r"UNLOAD \( (' )\) TO (' )")
 _SP_RENAME = re.compile(
@@ -75,7 +81,8 @@ class Parsed:
 def parse_text(
     text: str, rules: Rules, mask: Mask | None, depth: int = 0
 ) -> tuple[list[Source], list[Parsed]]:
-    sources, statements = tokenised(text, rules, mask), []
+    sources = tokenised(text, rules, mask)
+    statements: list[Parsed] = []
     for source in sources:
         pieces = list(split(source))
         broken = pieces.pop().tokens if source.unreadable and source.kinds[-1:] not in ";" else []
@@ -119,6 +126,8 @@ def _embedded(words: Words, source: Source, depth: int) -> list[Parsed] | None:
         return None
     (string,) = words.between(*found.span(1))
     source.embedded[string.start], statements = parse_text(string.text, source.rules, source.mask, depth + 1)
+    for inner in source.embedded[string.start]:
+        inner.is_procedural = words.line.startswith("DO ")
     if found.re is _UNLOAD and statements and (query := statements[0].tree):
         (file,) = words.between(*found.span(2))
         source.kept.add(file.start)
@@ -150,12 +159,12 @@ def _tree(piece: Piece, source: Source) -> exp.Expr:
     if depth > limits.MAX_BRACKET_DEPTH:
         raise Unresolvable(f"nested more than {limits.MAX_BRACKET_DEPTH} deep")
     if depth <= _DEPTH_ON_ANY_STACK and _open_tokens(kinds, depth) <= _TOKENS_ON_ANY_STACK:
-        return _parse_or_reword(tokens, source)
+        return _parse_or_reword(tokens, kinds, source)
     with ThreadPoolExecutor(1, initializer=keep_sqlglot_quiet, initargs=(True,)) as thread:
         with _stack_size_lock:
             usual = threading.stack_size((16 + len(tokens) * _STACK_BYTES_PER_TOKEN // 2**20) * 2**20)
             try:
-                tree = thread.submit(_parse_or_reword, tokens, source)
+                tree = thread.submit(_parse_or_reword, tokens, kinds, source)
             except RuntimeError:
                 raise Unresolvable("too large for the memory available") from None
             finally:
@@ -177,9 +186,9 @@ def _depth(kinds: str) -> int:
     return max(accumulate(step - 1 for step in steps))
 
 
-def _parse_or_reword(tokens: list[Token], source: Source) -> exp.Expr:
+def _parse_or_reword(tokens: list[Token], kinds: str, source: Source) -> exp.Expr:
     try:
-        return _parse(tokens, source)
+        return _parse(without_plain_columns(tokens, kinds, source), source)
     except Unresolvable as error:
         try:
             return _parse(reworded(tokens, source.rules) or [], source)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from sqlglot import exp
+from sqlglot.tokenizer_core import Token, TokenType
 
 from lineal.sql.expressions import defined, value_of
 from lineal.sql.reading import Reading
@@ -41,13 +42,31 @@ class Projection:
         for item in items:
             kind = type(item)
             if kind is exp.Column and type(this := item.args["this"]) is exp.Identifier:
-                names.append(reading.name(this))
-                values.append(scope.column(item))
+                if run := reading.source.plain_columns.get(this.args["this"]):
+                    self._add_plain(*run)
+                else:
+                    names.append(reading.name(this))
+                    values.append(scope.column(item))
             elif kind is exp.Alias and is_plain:
                 self._add(item, reading.name(item.args["alias"]))
             else:
                 self._add_any(item)
         return Relation(names, values, self._rests, placed=self._placed)
+
+    def _add_plain(self, tokens: list[Token], kinds: str) -> None:
+        """Each item's kinds are `v`, `v.v`, `vAv` or `v.vAv`."""
+        scope, case = self._scope, self._scope.reading.rules.case
+        fold, fold_quoted, quoted = case.column, case.quoted_column, TokenType.IDENTIFIER
+        words = iter([(fold_quoted if t.token_type is quoted else fold)(t.text) for t in tokens[::2]])
+        for shape in kinds.split(","):
+            table = next(words) if "." in shape else None
+            name = next(words)
+            value = scope.named(table, name)
+            if "A" in shape:
+                name = next(words)
+                self.aliases[name] = value
+            self._names.append(name)
+            self._values.append(value)
 
     def _add(self, item: exp.Expr, name: str) -> None:
         value = defined(item, self._scope)
@@ -110,7 +129,8 @@ class Projection:
         template = item.copy()
         for call in [call for call in template.find_all(exp.Columns) if call == calls[0]]:
             call.replace(exp.column(_EACH, quoted=True))
-        names, values = [], []
+        names: list[str] = []
+        values: list[Value] = []
         for name, value in zip(chosen.names, chosen.values, strict=True):
             computed = defined(template, scope.child(Relation([_EACH], [value])))
             if computed is not value:
@@ -163,7 +183,7 @@ def _inherited_name(node: exp.Expr, reading: Reading) -> str | None:
         node = exp.to_column(node.name, dialect=reading.rules.dialect)
     if isinstance(node, exp.Subquery) and reading.rules.family in ("postgres", "redshift"):
         first = next(iter(node.unnest().expressions), None)
-        if first is not None:
+        if first is not None and first.name not in reading.source.plain_columns:
             return reading.name(first.args["alias"]) if first.alias else _inherited_name(first, reading)
     return reading.name(node) if isinstance(node, exp.Column | exp.Identifier) else None
 

@@ -2,24 +2,29 @@
 
 import re
 
-from sqlglot.tokens import Token
+from sqlglot.tokenizer_core import Token
 
 from lineal.sql.dialects import Rules
 from lineal.sql.words import NAME, Words
 
 _LIST = r"\( [^()]*\) "
 _NESTED_LIST = r"\( (?:[^()]|\((?:[^()]|\([^()]*\))*+\))*+\) "
-_KIND = r"^CREATE (?:OR \w+ )?(?:(?:LOCAL|GLOBAL|PRIVATE) )?((?:TEMP|TEMPORARY|VOLATILE) )?(?:(?!AS |\( )\S+ ){0,12}?(TABLE |VIEW )(?:IF NOT EXISTS )?"
+_KIND = (
+    r"^CREATE (?:OR \w+ )?(?:(?:LOCAL|GLOBAL|PRIVATE) )?((?:TEMP|TEMPORARY|VOLATILE) )?(?:(?!AS "
+    r"|\( )\S+ ){0,12}?(TABLE |VIEW )(?:IF NOT EXISTS )?"
+)
 
 _REWRITES = [
     # Bind placeholders of the DB-API styles.
     (
-        r"(?<= )(?:% \( \w+ \) [SD] |(?<![\w)'\"] )% S |(?<=(?:ECT|AND|HEN|LSE|MIT|SET|IKE|EEN| OR| IN|ERE) )% S |\? \d+ |(?<=[(,=] ): \d+ )",
+        r"(?<= )(?:% \( \w+ \) [SD] |(?<![\w)'\"] )% S |(?<=(?:ECT|AND|HEN|LSE|MIT|SET|IKE|EEN| OR| IN"
+        r"|ERE) )% S |\? \d+ |(?<=[(,=] ): \d+ )",
         "?",
     ),
     (r"^REPLACE (?:LOW_PRIORITY |DELAYED )?(?:INTO )?", "INSERT INTO"),
     (
-        r"^(INSERT |UPDATE |DELETE )(?:LOW_PRIORITY |HIGH_PRIORITY |DELAYED |QUICK |IGNORE |TOP \( \w+ \) (?:PERCENT )?)+",
+        r"^(INSERT |UPDATE |DELETE )(?:LOW_PRIORITY |HIGH_PRIORITY |DELAYED |QUICK |IGNORE |TOP \( \w+ \) "
+        r"(?:PERCENT )?)+",
         r"\1",
     ),
     (r"(?<= )OVERRIDING \w+ VALUE ", ""),
@@ -30,7 +35,8 @@ _REWRITES = [
     (r"^SET (?:SESSION |LOCAL )?(?:SEARCH_PATH|SCHEMA) (?:TO |= )?(.+)", r"SET search_path = (\1)"),
     (rf"^RENAME (?:TABLE )?({NAME})TO ({NAME})$", r"ALTER TABLE \1 RENAME TO \2"),
     (
-        rf"^ALTER (?:MATERIALIZED |FOREIGN |DYNAMIC )?(?:TABLE|VIEW) (?:IF EXISTS )?((?:[\w\"]+ \. )*([\w\"]+ ))SET SCHEMA ({NAME})$",
+        r"^ALTER (?:MATERIALIZED |FOREIGN |DYNAMIC )?(?:TABLE|VIEW) (?:IF EXISTS )?("
+        rf"(?:[\w\"]+ \. )*([\w\"]+ ))SET SCHEMA ({NAME})$",
         r"ALTER TABLE \1 RENAME TO \3 . \2",
     ),
     (r"^ALTER (?:MATERIALIZED |FOREIGN |DYNAMIC )(?:TABLE|VIEW) ", "ALTER TABLE"),
@@ -49,7 +55,8 @@ _REWRITES = [
     (r"^(COPY .*? (?:FROM|TO) (?:' |STDIN |STDOUT )).+", r"\1"),
     # A table's options say nothing about lineage, and are where dialects differ most.
     (
-        rf"{_KIND}({NAME})({_NESTED_LIST})?(?:{_NESTED_LIST}|[^\s(]+ )*?(?:AS |(?=SELECT ))((?:\( )*(?:SELECT|WITH|FROM|VALUES|TABLE) .*)",
+        rf"{_KIND}({NAME})({_NESTED_LIST})?(?:{_NESTED_LIST}|[^\s(]+ )*?(?:AS |(?=SELECT ))((?:\( )*"
+        r"(?:SELECT|WITH|FROM|VALUES|TABLE) .*)",
         r"CREATE \1 \2 \3 \4 AS \5",
     ),
     (rf"{_KIND}({NAME})({_NESTED_LIST})(?!.* SELECT ).+", r"CREATE \1 \2 \3 \4"),

@@ -2,8 +2,9 @@
 
 import re
 
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
+from lineal.sql.dialects import word_set
 from lineal.sql.names import normalise_table
 from lineal.sql.reading import Reading, Write
 from lineal.sql.result import Action, TableName
@@ -15,7 +16,8 @@ _TARGETS: dict[Action, re.Pattern[str]] = {
     "create": re.compile(rf"^CREATE (?:\w+ ){{0,6}}?(?:TABLE|VIEW) (?:IF NOT EXISTS )?({NAME})"),
     "merge": re.compile(rf"(?:^|\) )MERGE (?:INTO )?({NAME})"),
     "insert": re.compile(
-        rf"(?:(?:^|\) )(?:INSERT|REPLACE) (?:OR \w+ |IGNORE |OVERWRITE )?|^COPY (?!.* TO ))(?:INTO )?(?:TABLE )?({NAME})"
+        r"(?:(?:^|\) )(?:INSERT|REPLACE) (?:OR \w+ |IGNORE |OVERWRITE )?|^COPY (?!.* TO ))(?:INTO )?"
+        rf"(?:TABLE )?({NAME})"
     ),
     "update": re.compile(rf"(?:^|\) )UPDATE (?:ONLY )?({NAME})"),
     "delete": re.compile(rf"(?:^|\) )DELETE (?:FROM )?(?:ONLY )?({NAME})"),
@@ -25,8 +27,9 @@ _CTE = re.compile(
     r"(?<![^ ])(?:WITH|RECURSIVE|,) ([\w\"]+ )(?:\( [^()]*\) )?AS (?:NOT )?(?:MATERIALIZED )?\( "
 )
 _NAME = re.compile(NAME)
-_CLAUSES = frozenset(
-    "SELECT WHERE GROUP_BY ORDER_BY HAVING QUALIFY WINDOW LIMIT SET UNION EXCEPT INTERSECT WHEN RETURNING VALUES".split()
+_CLAUSES = word_set(
+    "SELECT WHERE GROUP_BY ORDER_BY HAVING QUALIFY WINDOW LIMIT SET UNION EXCEPT INTERSECT WHEN RETURNING "
+    "VALUES"
 )
 _NOT_TABLES = _CLAUSES | {"LATERAL", "UNNEST", "TABLE", "STDIN", "FROM", "JOIN", "ON", "DUAL", "PROGRAM"}
 

@@ -59,13 +59,18 @@ class Scope:
         this, table = args["this"], args.get("table")
         if type(this) is not exp.Identifier:
             return self._unusual_column(node)
-        name = reading.name(this)
-        if not table:
+        if table and args.get("db"):
+            return self.path(self.names(node))
+        return self.named(reading.name(table) if table else None, reading.name(this))
+
+    def named(self, table: str | None, name: str) -> Value:
+        reading = self.reading
+        if table is None:
             value = self.row.index.get(name) or self.bare(name)
-        elif not args.get("db") and (relation := self.tables.get(reading.name(table))):
+        elif relation := self.tables.get(table):
             value = relation.index.get(name) or _column_of(relation, name, reading)
         else:
-            return self.path(self.names(node))
+            return self.path([table, name])
         if value.gap:
             return reading.refer(value)
         if value.origins:

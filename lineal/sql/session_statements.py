@@ -90,6 +90,10 @@ def select_variables(node: exp.Select, scope: Scope) -> None:
     query = node.copy()
     variables = [item.this for item in node.expressions]
     query.set("expressions", [item.expression for item in query.expressions])
+    fill_variables(variables, query, scope)
+
+
+def fill_variables(variables: list[exp.Expr], query: exp.Expr, scope: Scope) -> None:
     row = scope.reading.query(query, scope)
     for variable, value in zip(variables, row.values, strict=False):
         _remember(variable, derive([(value, "identity"), (row.rows, "identity")]), scope.reading)

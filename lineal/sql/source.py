@@ -11,7 +11,7 @@ from operator import attrgetter
 
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel, SqlglotError, TokenError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from lineal.sql.dialects import Rules
 from lineal.sql.masking import Mask, mask_template, quote, without_credentials
@@ -23,11 +23,28 @@ _KIND_OF_TYPE = {
     **dict.fromkeys((T.R_PAREN, T.R_BRACKET, T.R_BRACE), ")"),
     **dict.fromkeys((T.ARROW, T.DARROW, T.HASH_ARROW, T.DHASH_ARROW), "j"),
     **dict.fromkeys((T.STRUCT, T.MAP), "T"),
+    **{kind: "K" for kind in T if kind.name.endswith("_BY")},
+    **dict.fromkeys((T.INTO, T.WHERE, T.HAVING, T.WINDOW, T.LIMIT, T.RETURNING, T.LATERAL, T.JOIN), "K"),
+    **dict.fromkeys((T.SET, T.FOR, T.USING, T.UPDATE, T.INSERT), "K"),
     **dict.fromkeys((T.DISTINCT, T.ALL), "D"),
     **dict.fromkeys((T.VAR, T.IDENTIFIER), "v"),
-    **{T.COMMA: ",", T.SEMICOLON: ";", T.NUMBER: "1", T.SELECT: "S", T.ALIAS: "A", T.DOT: ".", T.FROM: "F"},
-    **{T.LT: "<", T.PIPE_GT: "|", T.HINT: "h", T.COLON: ":", T.EQ: "=", T.CASE: "C", T.END: "E"},
-    **{T.UESCAPE: "'", T.STAGE_PATH: "u", T.URI_START: "u"},
+    T.COMMA: ",",
+    T.SEMICOLON: ";",
+    T.NUMBER: "1",
+    T.SELECT: "S",
+    T.ALIAS: "A",
+    T.DOT: ".",
+    T.FROM: "F",
+    T.LT: "<",
+    T.PIPE_GT: "|",
+    T.HINT: "h",
+    T.COLON: ":",
+    T.EQ: "=",
+    T.CASE: "C",
+    T.END: "E",
+    T.UESCAPE: "'",
+    T.STAGE_PATH: "u",
+    T.URI_START: "u",
 }
 _KINDS = [_KIND_OF_TYPE.get(T(code), "_") if code else "" for code in range(max(T) + 1)]
 _LITERAL = re.compile("['1]")
@@ -39,6 +56,7 @@ _EXPANDING_WORDS = {
     "postgres": ("unnest",),
     "spark": ("explode", "inline", "stack"),
 }
+_STAND_IN = re.compile(r".(\x00\d+).")
 _MAX_PRINTED_NODES = 300
 _START = attrgetter("start")
 
@@ -61,6 +79,10 @@ class Source:
         """Where tokens start that must be masked, whatever they look like."""
         self.embedded: dict[int, list[Source]] = {}
         """The scripts inside string literals, by where they start."""
+        self.plain_columns: dict[str, tuple[list[Token], str]] = {}
+        """The tokens and kinds of the select items that were not parsed."""
+        self.is_procedural = False
+        """In a DO block, SELECT INTO fills variables."""
         self.unreadable = ""
         """The text after `text` that is no valid SQL, and may be the inside of a string."""
 
@@ -104,6 +126,8 @@ class Source:
             )
         except (SqlglotError, ValueError):
             return None
+        if "\0" in text:
+            text = _STAND_IN.sub(self._plain_text, text)
         if not self.mask:
             return text
         try:
@@ -113,6 +137,10 @@ class Source:
         if node.find(exp.Lambda):
             printed.hidden = {t.start for t, k in zip(printed.tokens, printed.kinds, strict=True) if k == "'"}
         return printed.masked()
+
+    def _plain_text(self, stand_in: re.Match[str]) -> str:
+        tokens, _ = self.plain_columns.get(stand_in[1], ([], ""))
+        return " ".join(self.text[token.start : token.end + 1] for token in tokens).replace(" ,", ",")
 
     def _span(self, item: exp.Alias) -> tuple[int, int] | None:
         """The tree holds only the positions of names, so this looks back from the alias."""

@@ -5,24 +5,25 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sqlglot.errors import TokenError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
-from lineal.sql.dialects import Rules
+from lineal.sql.dialects import Rules, word_set
 from lineal.sql.masking import Mask
 from lineal.sql.source import Source
 from lineal.sql.words import Words, made_up, word
 
 QUERY_WORDS = frozenset({"SELECT", "WITH", "(", "FROM", "VALUES", "TABLE", "PIVOT", "UNPIVOT"})
-_STATEMENT_WORDS = frozenset(
+_STATEMENT_WORDS = word_set(
     "SELECT WITH INSERT UPDATE DELETE MERGE CREATE ALTER DROP TRUNCATE DECLARE SET EXEC EXECUTE USE PRINT "
-    "IF ELSE WHILE BEGIN END COMMIT ROLLBACK RETURN RAISERROR THROW GO BULK GRANT COPY UPDATE_STATISTICS".split()
+    "IF ELSE WHILE BEGIN END COMMIT ROLLBACK RETURN RAISERROR THROW GO BULK GRANT COPY UPDATE_STATISTICS"
 )
 _DML_WORDS = frozenset({"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE"})
 _ROUTINE = re.compile(
     r"(?:CREATE|ALTER) (?:(?!TABLE |VIEW |AS |\( )\S+ ){0,8}?(?:PROC|PROCEDURE|FUNCTION|TRIGGER|TASK|EVENT) "
 )
 _BLOCK_OPENING = re.compile(
-    r"BEGIN (?:TRY |CATCH |ATOMIC )?(?!$|TRAN|WORK |ISOLATION |READ |DEFERRED |IMMEDIATE |EXCLUSIVE |NAME )|ELSE |LOOP |REPEAT |< < \w+ > > "
+    r"BEGIN (?:TRY |CATCH |ATOMIC )?(?!$|TRAN|WORK |ISOLATION |READ |DEFERRED |IMMEDIATE |EXCLUSIVE "
+    r"|NAME )|ELSE |LOOP |REPEAT |< < \w+ > > "
 )
 _CONDITION_WORDS = frozenset({"IF", "ELSIF", "ELSEIF", "WHILE", "FOR", "FOREACH", "EXCEPTION", "WHEN"})
 _MAX_RESTARTS = 20
@@ -128,6 +129,8 @@ def _without_control_flow(piece: Piece, rules: Rules) -> Iterator[Piece]:
         elif word(tokens[0]) in _CONDITION_WORDS and (end := _condition_end(tokens)):
             yield from _condition(tokens[:end], rules)
             tokens = tokens[end + 1 :]
+        elif word(tokens[0]) == "END":
+            return
         else:
             yield piece if tokens is piece.tokens else Piece(tokens)
             return
@@ -192,10 +195,8 @@ def _continues(text: str, previous: str, seen: list[str], ahead: list[Token]) ->
         return previous == "AS" or not re.match(r'[\w"]+ (?:AS \( |\( )', Words(ahead).line)
     if text == "IF":
         return (
-            head == "DROP"
-            and previous in ("TABLE", "VIEW", "INDEX", "SCHEMA", "PROCEDURE", "FUNCTION")
-            or previous in ("COLUMN", "CONSTRAINT")
-        )
+            head == "DROP" and previous in ("TABLE", "VIEW", "INDEX", "SCHEMA", "PROCEDURE", "FUNCTION")
+        ) or previous in ("COLUMN", "CONSTRAINT")
     if text == "SET":
         return verbs[:1] == ["MERGE"] or head == "ALTER" or (verbs == ["UPDATE"] and "SET" not in seen)
     if text == "SELECT" and (

@@ -149,7 +149,7 @@ def _matcher(kind: type, pattern: str) -> Test | None:
         wildcards = {"*": ".*", "?": "."} if kind is exp.Glob else {"%": ".*", "_": "."}
         pattern = "".join(wildcards.get(character) or re.escape(character) for character in pattern)
     elif kind in (exp.StartsWith, exp.EndsWith, exp.Contains):
-        pattern = f"{'' if kind is exp.StartsWith else '.*'}{re.escape(pattern)}{'' if kind is exp.EndsWith else '.*'}"
+        pattern = ".*" * (kind is not exp.StartsWith) + re.escape(pattern) + ".*" * (kind is not exp.EndsWith)
     elif kind not in (exp.RegexpLike, exp.SimilarTo, exp.RegexpFullMatch):
         return None
     if _EXPLOSIVE.search(pattern):

@@ -62,7 +62,10 @@ def _resolve(tree: exp.Expr, scope: Scope) -> None:
     elif not isinstance(tree, exp.Query | exp.Values | exp.Pivot | exp.Table):
         raise Unresolvable("unparsed: not a statement")
     elif into := _first_select(tree).args.get("into"):
-        definitions.select_into(tree, into, scope)
+        if reading.source.is_procedural or isinstance(into.this.this, exp.Parameter):
+            session_statements.fill_variables(into.expressions or [into.this.this], tree, scope)
+        else:
+            definitions.select_into(tree, into, scope)
     elif reading.rules.family == "tsql" and isinstance(tree, exp.Select) and _sets_variables(tree):
         session_statements.select_variables(tree, scope)
     else:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
+from lineal.sql.dialects import word_set
 from lineal.sql.expressions import collect, value_of
 from lineal.sql.scope import Scope, fields_of
 from lineal.sql.set_operations import union_by_name
@@ -25,10 +26,10 @@ from lineal.sql.values import (
 
 GENERATORS = (exp.Explode, exp.Inline, exp.Stack)
 
-_FILE_READERS = frozenset(
-    "read_csv read_csv_auto read_parquet parquet_scan read_json read_json_auto read_ndjson read_ndjson_auto "
-    "read_json_objects read_ndjson_objects read_text read_blob read_xlsx read_avro delta_scan iceberg_scan "
-    "st_read read_files cloud_files".split()
+_FILE_READERS = word_set(
+    "read_csv read_csv_auto read_parquet parquet_scan read_json read_json_auto read_ndjson "
+    "read_ndjson_auto read_json_objects read_ndjson_objects read_text read_blob read_xlsx read_avro "
+    "delta_scan iceberg_scan st_read read_files cloud_files"
 )
 _FIXED_COLUMNS = {
     "flatten": "seq key path index value this",
@@ -40,9 +41,9 @@ _FIXED_COLUMNS = {
     **dict.fromkeys(("json_each", "json_tree"), "key value type atom id parent fullkey path"),
     **{f"{json}_array_elements{text}": "value" for json in ("json", "jsonb") for text in ("", "_text")},
 }
-_ONE_COLUMN = frozenset(
+_ONE_COLUMN = word_set(
     "generate_series range generate_subscripts regexp_split_to_table string_to_table regexp_matches "
-    "json_object_keys jsonb_object_keys jsonb_path_query generator".split()
+    "json_object_keys jsonb_object_keys jsonb_path_query generator"
 )
 _POSITIONS = frozenset({"seq", "index"})
 

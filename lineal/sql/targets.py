@@ -66,12 +66,20 @@ class Target:
 
 
 def existing_target(table: exp.Expr, reading: Reading, scope: Scope | None = None) -> Target:
-    if not isinstance(table, exp.Table) or (
-        scope and not table.db and reading.name(table) in scope.ctes and reading.rules.family == "tsql"
-    ):
+    if not isinstance(table, exp.Table):
         raise Unresolvable("the target is a query, not a table")
+    if scope and reading.rules.family == "tsql" and not table.db and reading.name(table) in scope.ctes:
+        return _behind_cte(reading.name(table), table, scope)
     name = reading.table_name(table)
     return Target(name, reading.alias(table)[0] or reading.name(table), reading.peek(name), reading)
+
+
+def _behind_cte(name: str, table: exp.Expr, scope: Scope) -> Target:
+    """T-SQL writes through a common table expression into the table that it selects from."""
+    reading = scope.reading
+    (body,) = [cte.this for cte in table.root().find_all(exp.CTE) if reading.alias(cte)[0] == name]
+    base = existing_target(body.args["from_"].this, reading)
+    return Target(base.name, reading.alias(table)[0] or name, scope.ctes[name].relation, reading)
 
 
 def fill(action: Action, target: Target, reading: Reading) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from lineal.sql.dialects import Rules
 

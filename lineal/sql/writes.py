@@ -26,6 +26,11 @@ def _insert(node: exp.Insert, scope: Scope) -> Relation:
     inner = _bind(target, scope)
     collect(node.args.get("where"), inner, "filter", target.rows)
     if conflict := node.args.get("conflict"):
+        if reading.rules.family == "mysql" and query and (source := query.args.get("from_")):
+            # MySQL's assignments also see the tables that the query reads.
+            inner.parent = scope.child()
+            add_table(source.this, inner.parent)
+            add_joins(query.args.get("joins") or [], inner.parent)
         _upsert(conflict, target, inner, reading.alias(query) if query else (None, []))
     return _finish("insert", target, node, inner)
 
@@ -268,7 +273,7 @@ def _merge_action(action: exp.Expr, target: Target, source: Relation, scope: Sco
     elif isinstance(action, exp.Update) and columns:
         for assignment in columns:
             _assign(assignment, target, scope)
-    elif action.expression is None:
+    elif not action.expression:
         target.assign_by_position(source, [])
     else:
         values = [defined(value, scope) for value in action.expression.expressions]

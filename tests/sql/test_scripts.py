@@ -88,8 +88,9 @@ def test_large_statements_work():
 
 @pytest.mark.parametrize(
     ("opening", "closing", "count"),
-    [("(", ")", 20_000), ("(select ", ")", 300), ("case when a then ", " end", 5000), ("date(", ")", 300),
-     ("not ", "", 30_000), ("- ", "", 30_000), ("v -> ", "", 10_000), ("", "[1]", 3000), ("", "::int", 10_000)],
+    [("(", ")", 20_000), ("(select ", ")", 300), ("case when a then ", " end", 5000),
+     ("date(", ")", 300), ("not ", "", 30_000), ("- ", "", 30_000),
+     ("v -> ", "", 10_000), ("", "[1]", 3000), ("", "::int", 10_000)],
 )  # fmt: skip
 def test_deep_nesting_gives_lineage_or_a_reason_on_any_thread(opening, closing, count):
     with ThreadPoolExecutor(1) as thread:
