@@ -35,9 +35,9 @@ def test_the_export_counts_the_orders_of_both_releases(demo):
     with (demo.shop.data / "exports" / "regional_sales.csv").open() as file:
         rows = list(csv.DictReader(file))
     with duckdb.connect(demo.shop.warehouse, read_only=True) as warehouse:
-        orders, coupons = warehouse.sql(
+        [(orders, coupons)] = warehouse.sql(
             "select count(*), count(coupon_code) from raw.app_orders where status != 'cancelled'"
-        ).fetchone()
+        ).fetchall()
     assert coupons == 4
     assert sum(int(row["orders"]) for row in rows) == orders
 
