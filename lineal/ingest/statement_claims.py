@@ -113,7 +113,8 @@ def _add_effect(claim: Claim, effect: StatementLineage, dataset: Locate) -> None
     if effect.action == "create":
         claim.output_type = effect.target_type if effect.target else None
         claim.defines_columns = claim.replaces_schema = bool(effect.columns)
-    opaque = bool(effect.gap) or any(column.reason not in SETTLED_REASONS for column in effect.columns)
+    unsettled = any(column.reason not in SETTLED_REASONS for column in effect.columns)
+    opaque = bool(effect.gap or effect.reference_gap) or unsettled
     for table in effect.inputs:
         claim.add_input(dataset(table), opaque=opaque)
     for column in effect.columns:

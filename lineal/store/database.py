@@ -13,7 +13,7 @@ from sqlalchemy.exc import ArgumentError, DatabaseError, DataError, IntegrityErr
 
 from lineal.errors import StoreError
 from lineal.settings import Settings
-from lineal.store import alert_tables, coverage_tables, review_tables, tables  # noqa: F401
+from lineal.store import alert_tables, coverage_tables, link_tables, review_tables, tables  # noqa: F401
 
 LOCK_WAIT_SECONDS = 30
 _WRITER_LOCK = 0x6C696E65616C

@@ -1,0 +1,1 @@
+"""Tables of declared dependencies that wait for their datasets."""
