@@ -25,13 +25,13 @@ from lineal.sql.values import (
 
 Handler = Callable[[Any, Scope, Role, list[Use]], None]
 
+_COLUMN = exp.Column
 _LEAVES = frozenset(
     {str, bool, int, type(None), exp.Literal, exp.Null, exp.Boolean, exp.DataType, exp.Var, exp.JSONPath}
     | {exp.Identifier}
 )
 _STEERING_ARGUMENTS: dict[type, dict[str, IndirectKind]] = {
     exp.If: {"this": "conditional"},
-    exp.Case: {"this": "conditional"},
     exp.Nvl2: {"this": "conditional"},
     exp.Nullif: {"expression": "conditional"},
     exp.Filter: {"expression": "conditional"},
@@ -103,14 +103,14 @@ def collect(root: exp.Expr | list[Any] | None, scope: Scope, role: Role, uses: l
         kind = type(node)
         if kind in _LEAVES:
             continue
-        if kind is exp.Column:
+        if kind is _COLUMN:
             uses.append((scope.column(node), role))
         elif kind is list:
             stack += node
         elif kind in _HANDLERS:
             _HANDLERS[kind](node, scope, role, uses)
-        elif isinstance(node, exp.Expr):
-            stack += node.args.values()
+        elif args := getattr(node, "args", None):
+            stack += args.values()
 
 
 def is_aggregate(node: exp.Expr) -> bool:
@@ -139,6 +139,15 @@ def _function(node: exp.Expr, scope: Scope, role: Role, uses: list[Use]) -> None
     for key, child in node.args.items():
         if child:
             collect(child, scope, _steer(role, steering[key]) if key in steering else role, uses)
+
+
+def _case(node: exp.Case, scope: Scope, role: Role, uses: list[Use]) -> None:
+    conditions, results = [node.args.get("this")], [node.args.get("default")]
+    for branch in node.args["ifs"]:
+        conditions.append(branch.args["this"])
+        results.append(branch.args["true"])
+    collect(conditions, scope, _steer(role, "conditional"), uses)
+    collect(results, scope, role, uses)
 
 
 def _count(node: exp.Count, scope: Scope, role: Role, uses: list[Use]) -> None:
@@ -334,6 +343,7 @@ _HANDLERS: dict[type, Handler] = {
     **dict.fromkeys((exp.Parameter, exp.Placeholder, exp.PositionalColumn), _parameter),
     **dict.fromkeys(_ELEMENTS, _element),
     exp.Anonymous: _anonymous,
+    exp.Case: _case,
     exp.Columns: _star,
     exp.Comprehension: _comprehension,
     exp.Count: _count,

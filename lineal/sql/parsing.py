@@ -3,6 +3,7 @@
 import logging
 import re
 import threading
+from array import array
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -52,7 +53,8 @@ _SECRET = re.compile(
 )
 _SUBSCRIPTS = re.compile(rf"(?:\([^()]*\)(?:\.v)*){{{limits.MAX_SUBSCRIPTS + 1}}}")
 _CALLS = frozenset({"CALL", "EXEC", "EXECUTE", "PERFORM", "DO"})
-_NESTING = str.maketrans({**dict.fromkeys(map(chr, range(128))), "(": "\2", "C": "\2", ")": "\0", "E": "\0"})
+_STEPS = bytes.maketrans(b"(C)E", bytes([1, 1, 255, 255]))
+_FLAT = bytes(set(range(128)) - set(b"(C)E"))
 
 # The compiled parser recurses on the C stack, by up to a few hundred bytes for a token.
 _TOKENS_ON_ANY_STACK = 1_000
@@ -180,10 +182,10 @@ def _open_tokens(kinds: str, depth: int) -> int:
 
 
 def _depth(kinds: str) -> int:
-    steps = kinds.translate(_NESTING).encode()
-    if len(steps) <= _DEPTH_ON_ANY_STACK:
-        return len(steps)
-    return max(accumulate(step - 1 for step in steps))
+    steps = kinds.encode().translate(_STEPS, _FLAT)
+    levels = list(accumulate(array("b", steps), initial=0))
+    # A stray END or bracket must not hide the depth of what follows it.
+    return max(levels) - min(levels)
 
 
 def _parse_or_reword(tokens: list[Token], kinds: str, source: Source) -> exp.Expr:

@@ -4,6 +4,7 @@ They are most of what analytical SQL lists, and building a tree for each costs m
 """
 
 import re
+from collections.abc import Iterator
 
 from sqlglot.tokenizer_core import Token, TokenType
 
@@ -12,7 +13,8 @@ from lineal.sql.source import Source
 STAND_IN = "\0"
 """How the name starts that takes a run's place."""
 
-_LANDMARK = re.compile(r"[()SFK]|(?<=[S,])(?:v(?:\.v)?(?:Av)?,){2,}+")
+_ITEM = r"v(?:\.v)?(?:Av)?(?=[,F])"
+_LANDMARK = re.compile(rf"\([^()S]*+\)|[()SFK]|(?<=[S,])({_ITEM}(?:,{_ITEM})+)")
 
 
 def without_plain_columns(tokens: list[Token], kinds: str, source: Source) -> list[Token]:
@@ -20,25 +22,31 @@ def without_plain_columns(tokens: list[Token], kinds: str, source: Source) -> li
     if "T<" in kinds or "|" in kinds or STAND_IN in source.text:
         return tokens
     shortened: list[Token] = []
-    in_select_list, outer, done = False, [], 0
+    done = 0
+    for start, end in _runs(kinds):
+        run = tokens[start:end]
+        # Some bare words are functions, and BigQuery's quoted names may hold dots.
+        text = source.text[run[0].start : run[-1].end + 1].upper()
+        if not any(map(text.__contains__, source.rules.not_plain)):
+            name = f"{STAND_IN}{len(source.plain_columns)}"
+            source.plain_columns[name] = run, kinds[start:end]
+            shortened += tokens[done:start]
+            shortened.append(Token(TokenType.IDENTIFIER, name, 1, 1, -1, -1))
+            done = end
+    return shortened + tokens[done:] if done else tokens
+
+
+def _runs(kinds: str) -> Iterator[tuple[int, int]]:
+    in_select_list, outer = False, []
     for found in _LANDMARK.finditer(kinds):
         kind = found[0]
-        if kind == "(":
+        if found.lastindex:
+            if in_select_list:
+                yield found.span()
+        elif kind == "(":
             outer.append(in_select_list)
             in_select_list = False
         elif kind == ")":
             in_select_list = outer.pop() if outer else False
         elif len(kind) == 1:
             in_select_list = kind == "S"
-        elif in_select_list:
-            start, end = found.span()
-            run = tokens[start : end - 1]
-            # Some bare words are functions, and BigQuery's quoted names may hold dots.
-            text = source.text[run[0].start : run[-1].end + 1].upper()
-            if not any(map(text.__contains__, source.rules.not_plain)):
-                name = f"{STAND_IN}{len(source.plain_columns)}"
-                source.plain_columns[name] = run, kind[:-1]
-                shortened += tokens[done:start]
-                shortened.append(Token(TokenType.IDENTIFIER, name, start=-1, end=-1))
-                done = end - 1
-    return shortened + tokens[done:] if done else tokens

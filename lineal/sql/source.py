@@ -58,7 +58,7 @@ _EXPANDING_WORDS = {
 }
 _STAND_IN = re.compile(r".(\x00\d+).")
 _MAX_PRINTED_NODES = 300
-_START = attrgetter("start")
+_START, _TEXT = attrgetter("start"), attrgetter("text")
 
 Edit = tuple[int, int, str]
 
@@ -102,7 +102,7 @@ class Source:
         return text + (quote(self.mask(self.unreadable), self.rules.name) if self.mask else self.unreadable)
 
     def shape(self) -> str:
-        words = [token.text for token in self.tokens]
+        words = list(map(_TEXT, self.tokens))
         for literal in _LITERAL.finditer(self.kinds):
             inner = self.embedded and self.embedded.get(self.tokens[literal.start()].start)
             words[literal.start()] = shape_of(inner) if inner else "'"
