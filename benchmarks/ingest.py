@@ -3,7 +3,7 @@
     python -m benchmarks.ingest --colibri PYTHON [--models 200 500 5000] [TARGET_DIR ...]
 
 PYTHON is an interpreter with dbt-colibri installed. It is run through its classes, since its command
-contacts the network, and only extracts lineage: writing its report is not counted against it.
+contacts the network, and writes its lightest report.
 """
 
 import argparse
@@ -19,7 +19,9 @@ from pathlib import Path
 COLIBRI = """
 import sys
 from dbt_colibri.lineage_extractor.extractor import DbtColumnLineageExtractor
-DbtColumnLineageExtractor(sys.argv[1] + "/manifest.json", sys.argv[1] + "/catalog.json").extract_project_lineage()
+from dbt_colibri.report.generator import DbtColibriReportGenerator
+extractor = DbtColumnLineageExtractor(sys.argv[1] + "/manifest.json", sys.argv[1] + "/catalog.json")
+DbtColibriReportGenerator(extractor, light_mode=True, disable_telemetry=True).generate_report(sys.argv[2])
 """
 
 
@@ -36,6 +38,7 @@ class Cost:
 
 def measure(command: list[object], **variables: object) -> Cost:
     environment = os.environ | {"DO_NOT_TRACK": "1"} | {name: str(value) for name, value in variables.items()}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     start = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = subprocess.Popen(list(map(str, command)), env=environment, **quiet)
@@ -52,7 +55,7 @@ def ingest(target: Path, home: Path) -> Cost:
 def compare(title: str, target: Path, colibri: str, rounds: int) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
         homes = [Path(folder, str(number)) for number in range(rounds)]
-        pairs = [(ingest(target, home), measure([colibri, "-c", COLIBRI, target])) for home in homes]
+        pairs = [(ingest(target, home), measure([colibri, "-c", COLIBRI, target, home])) for home in homes]
         cold, peer = (min(costs) for costs in zip(*pairs, strict=True))
         again = min(ingest(target, home) for home in homes)
     print(title)

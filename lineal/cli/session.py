@@ -1,6 +1,5 @@
 """Gives commands a store that is up to date."""
 
-import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,9 +21,6 @@ _MOST_WORKERS = 8
 @contextmanager
 def open_store() -> Iterator[Store]:
     """The store, after ingesting what waits in its inbox."""
-    # A command is short and makes millions of small objects; the default setting scans them over and over.
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 100)
     with Store(Settings.load()) as store:
         if any(store.settings.inbox.glob("*.json")):
             from lineal.ingest.inbox import drain

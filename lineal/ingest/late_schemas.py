@@ -9,7 +9,6 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from lineal.ingest.names import Dataset
-from lineal.ingest.parsing import parse_lineage
 from lineal.ingest.reading import Reading, columns_digest, read_lineage
 from lineal.ingest.reading_rows import ReadingWriter
 from lineal.ingest.schema_book import SchemaBook
@@ -84,6 +83,9 @@ def _borrowers(connection: Connection, datasets: set[int]) -> dict[tuple[int, st
 
 
 def _reread(connection: Connection, borrower: Borrower, book: SchemaBook) -> None:
+    # Most ingests never get here, and so need no pydantic.
+    from lineal.ingest.parsing import parse_lineage
+
     stored: Any = bulk.fetch_by_id(connection, readings, [borrower.reading_id])[borrower.reading_id]
     supplied = _supplied_names(connection, borrower)
 

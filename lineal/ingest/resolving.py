@@ -23,7 +23,7 @@ from lineal.store.tables import last_readings
 
 RESOLVER_VERSION = 1
 """Raise it when the same SQL would now resolve differently, so that remembered readings are redone."""
-_WORTH_A_POOL = 300
+_WORTH_A_POOL = 100
 _WORTH_SHARING = 8
 
 
