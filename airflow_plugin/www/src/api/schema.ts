@@ -4,6 +4,26 @@
  */
 
 export interface paths {
+    "/api/v1/dags/{dag_id}/drift": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Dag Drift
+         * @description Schema changes in the DAG's datasets and their ancestry, newest first.
+         */
+        get: operations["get_dag_drift_api_v1_dags__dag_id__drift_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/dags/{dag_id}/graph": {
         parameters: {
             query?: never;
@@ -24,7 +44,7 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/v1/dags/{dag_id}/drift": {
+    "/api/v1/datasets/{dataset_id}": {
         parameters: {
             query?: never;
             header?: never;
@@ -32,10 +52,10 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * Get Dag Drift
-         * @description Schema changes in the DAG's datasets and their ancestry, newest first.
+         * Get Dataset
+         * @description A dataset's columns and their history, and the jobs that write and test it.
          */
-        get: operations["get_dag_drift_api_v1_dags__dag_id__drift_get"];
+        get: operations["get_dataset_api_v1_datasets__dataset_id__get"];
         put?: never;
         post?: never;
         delete?: never;
@@ -64,15 +84,38 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/v1/datasets/{dataset_id}": {
+    "/api/v1/export": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        /** Get Dataset */
-        get: operations["get_dataset_api_v1_datasets__dataset_id__get"];
+        /**
+         * Get Export
+         * @description Every dataset, with its columns and their direct sources.
+         */
+        get: operations["get_export_api_v1_export_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Search
+         * @description Datasets whose name contains the text, then columns whose name starts with it.
+         */
+        get: operations["get_search_api_v1_search_get"];
         put?: never;
         post?: never;
         delete?: never;
@@ -101,17 +144,20 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/v1/search": {
+    "/api/v1/observations": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        /** Get Search */
-        get: operations["get_search_api_v1_search_get"];
+        get?: never;
         put?: never;
-        post?: never;
+        /**
+         * Post Observation
+         * @description Accept one observation, as JSON, which may be gzipped.
+         */
+        post: operations["post_observation_api_v1_observations_post"];
         delete?: never;
         options?: never;
         head?: never;
@@ -321,6 +367,37 @@ export interface components {
              */
             jobs: string[];
         };
+        /** Export */
+        Export: {
+            /** Datasets */
+            datasets: components["schemas"]["ExportedDataset"][];
+        };
+        /** ExportedColumn */
+        ExportedColumn: {
+            /** Name */
+            name: string;
+            /** Type */
+            type: string | null;
+            /** Direct */
+            direct: string[];
+            /** Reason */
+            reason: string | null;
+        };
+        /** ExportedDataset */
+        ExportedDataset: {
+            /** Name */
+            name: string;
+            /** Type */
+            type: string;
+            /** Instance */
+            instance: string;
+            /** Owners */
+            owners: string[];
+            /** Inputs */
+            inputs: string[];
+            /** Columns */
+            columns: components["schemas"]["ExportedColumn"][];
+        };
         /**
          * GraphNode
          * @description A dataset around a DAG. Those on the `start` side are the ones that the DAG reads or writes.
@@ -521,11 +598,48 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
+    get_dag_drift_api_v1_dags__dag_id__drift_get: {
+        parameters: {
+            query?: {
+                limit?: number;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path: {
+                dag_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DriftEvent"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
     get_dag_graph_api_v1_dags__dag_id__graph_get: {
         parameters: {
             query?: {
                 up?: number | null;
                 down?: number | null;
+                env?: string | null;
+                as_of?: string | null;
             };
             header?: never;
             path: {
@@ -555,74 +669,12 @@ export interface operations {
             };
         };
     };
-    get_dag_drift_api_v1_dags__dag_id__drift_get: {
-        parameters: {
-            query?: {
-                limit?: number;
-            };
-            header?: never;
-            path: {
-                dag_id: string;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["DriftEvent"][];
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
-    get_drift_api_v1_drift_get: {
-        parameters: {
-            query?: {
-                dataset?: string | null;
-                limit?: number;
-            };
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Successful Response */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["DriftEvent"][];
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
-                };
-            };
-        };
-    };
     get_dataset_api_v1_datasets__dataset_id__get: {
         parameters: {
-            query?: never;
+            query?: {
+                env?: string | null;
+                as_of?: string | null;
+            };
             header?: never;
             path: {
                 dataset_id: string;
@@ -651,6 +703,106 @@ export interface operations {
             };
         };
     };
+    get_drift_api_v1_drift_get: {
+        parameters: {
+            query?: {
+                dag?: string | null;
+                dataset?: string | null;
+                limit?: number;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DriftEvent"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_export_api_v1_export_get: {
+        parameters: {
+            query?: {
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Export"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_search_api_v1_search_get: {
+        parameters: {
+            query?: {
+                q?: string;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Node"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
     get_trace_api_v1_trace_get: {
         parameters: {
             query?: {
@@ -660,6 +812,8 @@ export interface operations {
                 depth?: number | null;
                 indirect?: boolean;
                 limit?: number;
+                env?: string | null;
+                as_of?: string | null;
             };
             header?: never;
             path?: never;
@@ -687,11 +841,9 @@ export interface operations {
             };
         };
     };
-    get_search_api_v1_search_get: {
+    post_observation_api_v1_observations_post: {
         parameters: {
-            query?: {
-                q?: string | null;
-            };
+            query?: never;
             header?: never;
             path?: never;
             cookie?: never;
@@ -699,21 +851,12 @@ export interface operations {
         requestBody?: never;
         responses: {
             /** @description Successful Response */
-            200: {
+            202: {
                 headers: {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Node"][];
-                };
-            };
-            /** @description Validation Error */
-            422: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["HTTPValidationError"];
+                    "application/json": unknown;
                 };
             };
         };

@@ -4,6 +4,7 @@ import { useAddress } from "../address";
 import type { Consumer, DriftEvent } from "../api/types";
 import { kindOf } from "../parts/kinds";
 import { Paged } from "../parts/Paged";
+import { lastPart } from "../parts/words";
 
 function ConsumerChip({ consumer: { id, name, type, columns, certain } }: { consumer: Consumer }) {
   const { linkTo } = useAddress();
@@ -13,13 +14,19 @@ function ConsumerChip({ consumer: { id, name, type, columns, certain } }: { cons
     <>
       <Kind />
       <Text as="span" truncate>
-        {name}
+        {type === "file" ? lastPart(name) : name}
       </Text>
       {!certain && <i>maybe</i>}
     </>
   );
   return (
-    <Badge asChild variant={certain ? "subtle" : "outline"} colorPalette="gray" maxWidth="100%" title={how}>
+    <Badge
+      asChild
+      variant={certain ? "subtle" : "outline"}
+      colorPalette="gray"
+      maxWidth="100%"
+      title={`${name}: ${how}`}
+    >
       {type === "restricted" ? (
         <span>{content}</span>
       ) : (

@@ -4,7 +4,7 @@ import { type Address, type Move, useAddress } from "../address";
 import { Actions, type CardNode, type GraphActions, nodeTypes } from "./Cards";
 import { Controls, SMALLEST_ZOOM } from "./Controls";
 import { revealing, type Size, useCamera } from "./camera";
-import type { Scene } from "./scene";
+import type { PlacedCard, Scene } from "./scene";
 import { Wires } from "./Wires";
 
 const MINIMAP_FROM = 30;
@@ -29,6 +29,37 @@ function useActions(): GraphActions {
   }, []);
 }
 
+/** A card that no choice touches keeps its node, which React Flow then neither draws nor measures again. */
+function useNodes(cards: PlacedCard[], { dataset, open, column }: Address) {
+  const plain = useMemo(
+    () =>
+      cards.map((placed): CardNode => {
+        const { x, y, ...size } = placed.box;
+        const data = { ...placed, selected: false, open: false };
+        return {
+          id: placed.card.id,
+          type: "card",
+          position: { x, y },
+          ...size,
+          measured: size,
+          handles: [],
+          data,
+        };
+      }),
+    [cards],
+  );
+  return useMemo(
+    () =>
+      plain.map((node) => {
+        const choices = { selected: node.id === dataset, open: open.includes(node.id), column };
+        return choices.selected || choices.open || node.data.rows.length
+          ? { ...node, data: { ...node.data, ...choices } }
+          : node;
+      }),
+    [plain, dataset, open, column],
+  );
+}
+
 type Props = { scene: Scene; screen: Size; subject: string; centre?: string };
 
 export function Canvas({ scene: { cards, wires }, screen, subject, centre }: Props) {
@@ -36,20 +67,7 @@ export function Canvas({ scene: { cards, wires }, screen, subject, centre }: Pro
   const actions = useActions();
   const flow = useReactFlow();
   const onSteer = useCamera({ cards, screen, subject, centre });
-  const nodes = useMemo(
-    () =>
-      cards.map((placed): CardNode => {
-        const { id } = placed.card;
-        const { x, y, width, height } = placed.box;
-        const choices = {
-          selected: id === address.dataset,
-          open: address.open.includes(id),
-          column: placed.rows.length ? address.column : undefined,
-        };
-        return { id, type: "card", position: { x, y }, width, height, data: { ...placed, ...choices } };
-      }),
-    [cards, address],
-  );
+  const nodes = useNodes(cards, address);
 
   const followKeyboard = ({ target }: FocusEvent) => {
     const id = target.matches(":focus-visible") && target.closest("[data-id]")?.getAttribute("data-id");

@@ -118,7 +118,4 @@ function CardView({ data }: NodeProps<CardNode>) {
   );
 }
 
-const sameData = (a: CardData, b: CardData) =>
-  (Object.keys(a) as (keyof CardData)[]).every((key) => a[key] === b[key]);
-
-export const nodeTypes = { card: memo(CardView, (a, b) => sameData(a.data, b.data)) };
+export const nodeTypes = { card: memo(CardView) };
