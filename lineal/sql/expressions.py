@@ -161,7 +161,7 @@ def _anonymous(node: exp.Anonymous, scope: Scope, role: Role, uses: list[Use]) -
     name, arguments = node.name.lower(), node.expressions
     if name == "values" and (inserted := scope.table(["excluded"])):
         uses.extend((inserted.find(scope.reading.name(a)) or CONSTANT, role) for a in arguments)
-    elif name == "row":
+    elif name in ("row", "struct_insert"):
         _struct(node, scope, role, uses)
     elif "date" in name or "time" in name:
         collect([a for a in arguments if not _is_date_part(a, scope)], scope, role, uses)
@@ -274,14 +274,15 @@ def _struct(node: exp.Expr, scope: Scope, role: Role, uses: list[Use]) -> None:
     names: list[str] = []
     values: list[Value] = []
     for position, member in enumerate(node.expressions, 1):
-        if is_star(member):
-            relation = expand_star(member, scope, defined)
+        is_extended = position == 1 and node.name.lower() == "struct_insert"
+        if is_extended or is_star(member):
+            relation = _extended(member, scope) if is_extended else expand_star(member, scope, defined)
             names += relation.names
             values += relation.values
             if relation.gap:
                 uses.append((Value({}, gap=relation.gap), role))
             continue
-        key = member.this if isinstance(member, exp.PropertyEQ) else member.args.get("alias", member)
+        key = member.this if isinstance(member, exp.PropertyEQ) else member.args.get("alias") or member
         inner = member.expression if isinstance(member, exp.PropertyEQ) else member.unalias()
         is_named = isinstance(key, exp.Identifier | exp.Column) or (key is not member and key.is_string)
         if key is not member and not isinstance(key, exp.Identifier | exp.Literal):
@@ -293,16 +294,35 @@ def _struct(node: exp.Expr, scope: Scope, role: Role, uses: list[Use]) -> None:
     uses.append((Relation(names, values).whole_row(), role))
 
 
-def _lambda(node: exp.Lambda, scope: Scope, role: Role, uses: list[Use]) -> None:
+def _extended(struct: exp.Expr, scope: Scope) -> Relation:
+    value = value_of(struct, scope)
+    return value.fields() if value.fields else Relation(["_field_1"], [value])
+
+
+def _lambda(node: exp.Lambda, scope: Scope, role: Role, uses: list[Use], element: Value = CONSTANT) -> None:
     """The parameters stand for the function's other arguments, which are counted where they stand."""
     reading = scope.reading
-    reading.source.hidden.update(
-        literal.meta["start"]
-        for literal in node.find_all(exp.Literal)
-        if literal.is_string and literal.meta_get("start")
-    )
+    strings = (literal for literal in node.find_all(exp.Literal) if literal.is_string)
+    reading.source.hidden.update(filter(None, (string.meta_get("start") for string in strings)))
     names = [reading.name(parameter) for parameter in node.expressions]
-    collect(node.this, scope.child(Relation(names, [CONSTANT] * len(names))), role, uses)
+    values = [element if position == 0 else CONSTANT for position in range(len(names))]
+    collect(node.this, scope.child(Relation(names, values)), role, uses)
+    if any(_is_bare(part, names[0], scope) for part in node.this.find_all(exp.Identifier) if element.direct):
+        uses.append((element, role))
+
+
+def _is_bare(identifier: exp.Expr, name: str, scope: Scope) -> bool:
+    return scope.reading.name(identifier) == name and not isinstance(identifier.parent, exp.Dot)
+
+
+def _transform(node: exp.Transform, scope: Scope, role: Role, uses: list[Use]) -> None:
+    """Of an array of structs, only the fields that the lambda reads flow."""
+    array = value_of(node.this, scope)
+    if array.fields and isinstance(node.expression, exp.Lambda):
+        _lambda(node.expression, scope, role, uses, array)
+    else:
+        uses.append((array, role))
+        collect(node.expression, scope, role, uses)
 
 
 def _comprehension(node: exp.Comprehension, scope: Scope, role: Role, uses: list[Use]) -> None:
@@ -310,7 +330,8 @@ def _comprehension(node: exp.Comprehension, scope: Scope, role: Role, uses: list
     names = [scope.reading.name(name) for name in (node.expression, node.args.get("position")) if name]
     inner = scope.child(Relation(names, [element, CONSTANT][: len(names)]))
     collect(node.this, inner, role, uses)
-    uses.append((element, role))
+    if not element.fields:
+        uses.append((element, role))
     collect(node.args.get("condition"), inner, _steer(role, "conditional"), uses)
 
 
@@ -335,7 +356,7 @@ def _named_by_string(node: exp.DynamicIdentifier, scope: Scope, role: Role, uses
         uses.append((Value({}, gap="a column's name is only known at run time"), role))
 
 
-_ELEMENTS = (exp.Bracket, exp.StructExtract, exp.JSONExtract, exp.JSONExtractScalar)
+_ELEMENTS = (exp.Bracket, exp.GetExtract, exp.StructExtract, exp.JSONExtract, exp.JSONExtractScalar)
 _HANDLERS: dict[type, Handler] = {
     **{kind: _function for kind in exp.ALL_FUNCTIONS if issubclass(kind, exp.AggFunc)},
     **dict.fromkeys(_STEERING_ARGUMENTS, _function),
@@ -354,6 +375,7 @@ _HANDLERS: dict[type, Handler] = {
     exp.Lambda: _lambda,
     exp.Star: _star,
     exp.Struct: _struct,
+    exp.Transform: _transform,
     exp.Window: _window,
     exp.WithinGroup: _within_group,
 }

@@ -107,6 +107,8 @@ def _table(node: exp.Table, scope: Scope) -> tuple[Relation, tuple[str, ...]]:
         names = [reading.name(part) for part in node.parts]
         if scope.table(names[:1]) and not any(path[-2:-1] == (node.db,) for path, _ in scope.paths):
             return _elements(scope.path(names), reading.alias(node)[0] or names[-1]), ()
+    if reading.rules.family == "duckdb" and this.args.get("quoted"):
+        reading.source.keep(this)
     name = reading.table_name(node)
     return reading.read(name), name.parts
 

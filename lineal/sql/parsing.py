@@ -87,7 +87,8 @@ def parse_text(
     statements: list[Parsed] = []
     for source in sources:
         pieces = list(split(source))
-        broken = pieces.pop().tokens if source.unreadable and source.kinds[-1:] not in ";" else []
+        is_cut = source.unreadable and pieces and pieces[-1].tokens[-1] is source.tokens[-1]
+        broken = pieces.pop().tokens if is_cut else []
         for piece in pieces:
             statements += _statements(piece, source, depth)
         if source.unreadable:

@@ -7,7 +7,16 @@ from lineal.sql.values import Value, once
 
 KEEPS_FIELDS = frozenset(
     {
-        *(exp.Struct, exp.Dot, exp.Bracket, exp.StructExtract, exp.JSONExtract, exp.Cast, exp.TryCast),
+        *(
+            exp.Struct,
+            exp.Dot,
+            exp.Bracket,
+            exp.StructExtract,
+            exp.GetExtract,
+            exp.JSONExtract,
+            exp.Cast,
+            exp.TryCast,
+        ),
         *(exp.Subquery, exp.Select, exp.If, exp.Case, exp.Coalesce, exp.Window, exp.Filter, exp.WithinGroup),
         *(exp.IgnoreNulls, exp.RespectNulls, exp.ArrayAgg, exp.ArrayUniqueAgg, exp.ArrayConcatAgg),
         *(exp.AnyValue, exp.First, exp.Last, exp.Max, exp.Min, exp.ArgMax, exp.ArgMin, exp.Array),
@@ -18,7 +27,9 @@ KEEPS_FIELDS = frozenset(
 
 
 def keeps_fields(node: exp.Expr) -> bool:
-    return type(node) in KEEPS_FIELDS or (isinstance(node, exp.Anonymous) and node.name.lower() == "row")
+    return type(node) in KEEPS_FIELDS or (
+        isinstance(node, exp.Anonymous) and node.name.lower() in ("row", "struct_insert")
+    )
 
 
 def name_fields(value: Value, cast_to: exp.Expr, reading: Reading) -> Value:

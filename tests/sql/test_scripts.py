@@ -1,3 +1,4 @@
+import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -119,3 +120,16 @@ def test_case_rules():
 )
 def test_types(dialect, one, other, is_same):
     assert (canonical_type(one, dialect) == canonical_type(other, dialect)) is is_same
+
+
+def test_mangled_sql_always_gets_an_answer():
+    rng = random.Random(0)
+    cases = [
+        line.split(" | ")[:2] for line in Path(__file__).with_name("direct.txt").read_text().splitlines()
+    ]
+    noise = [word for _, sql in cases for word in sql.split()] + ["'", '"', ";", "/*", "$$"] * 20
+    for dialect, sql in rng.choices(cases, k=1500):
+        words = sql.split()
+        position = rng.randrange(1, len(words))
+        words[position : position + rng.choice([0, 1, 9])] = rng.choices(noise, k=2)
+        assert script(f"select 1; {' '.join(words)}", dialect, mask=lambda _: "*").statements
