@@ -77,7 +77,11 @@ class LinealListener:
             capture = running[1] if running and is_followed else TaskCapture(task_instance, settings.deadline)
             job = _own_try(task_instance, state, error)
             job.code, job.lineage, datasets = capture.finish(state)
-            deliver(observation(task_instance.dag_id, [job], datasets), settings)
+            report = observation(task_instance.dag_id, [job], datasets)
+            if state == "failed":
+                # Marking a running task stops it, and it then fails. The mark must count as the later word.
+                report.at = task_instance.start_date.timestamp()
+            deliver(report, settings)
 
     def _dag_run_ended(self, dag_run: Any) -> None:
         with self._guard(dag_run):

@@ -88,6 +88,7 @@ def test_marked_by_hand(airflow, recorded, data):
     mark("while_running", "success")
     # Airflow stops the command, and the task's process then reports a failure.
     airflow.wait_until(lambda: runs("sent_lineage"), "the stopped task's own report")
+    assert outcome("while_running") == ("success", True, True)
     (data / "release").touch()
     assert airflow.wait("marked", run_id) == "success"
     assert outcome("while_running") == ("success", True, True)
