@@ -33,6 +33,7 @@ class Unknown(Result):
     reason: str
     owners: list[str]
     id: str | None = None
+    path: list[str] = []
     causes: list[str] = []
 
 
@@ -41,3 +42,10 @@ class Impact(Result):
     owners: list[str]
     unknown: list[Unknown]
     truncated: bool = False
+
+
+class AssessedChange(Impact):
+    """The impact of one change to one dataset or column."""
+
+    name: str
+    change: ChangeKind

@@ -1,0 +1,104 @@
+"""Who reads a column or a dataset, and how. Fetched in bulk, and each only once."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from lineal.analysis.lens import Lens
+from lineal.model import identity
+from lineal.store.tables import claims, column_edges, columns, dataset_edges, datasets, jobs, spans
+
+
+class Reader(NamedTuple):
+    """One job's claim about one output."""
+
+    claim_id: int
+    job_id: int
+    job_kind: str
+    scope_id: int
+    output_id: int
+    """NOTHING for a job that only reads."""
+    is_asset: bool
+    """The output is a dashboard or the like."""
+    names_columns: bool
+    """The output's columns go by the query's names, and are not filled by position."""
+    rebuilds: bool
+    gap: str | None
+
+
+class Use(NamedTuple):
+    """A column edge, seen from its source."""
+
+    target_id: int
+    relation: str
+    subtype: str
+
+
+class Readers:
+    def __init__(self, lens: Lens) -> None:
+        self._lens = lens
+        self.claims: dict[int, Reader] = {}
+        self.of_dataset: dict[int, dict[int, bool]] = {}
+        """The claims that read each dataset, and whether they do so opaquely."""
+        self.opaque: dict[int, list[int]] = defaultdict(list)
+        self.of_column: dict[int, dict[int, list[Use]]] = {}
+        """The uses of each column, by claim."""
+
+    def load(self, dataset_ids: Iterable[int], column_ids: Iterable[int]) -> None:
+        found = self._load_datasets(set(dataset_ids).difference(self.of_dataset))
+        found |= self._load_columns(set(column_ids).difference(self.of_column))
+        self._load_claims(found.difference(self.claims))
+
+    def columns_of(self, dataset_id: int) -> list[int]:
+        """All the columns that the dataset has ever had, with their uses loaded."""
+        query = select(columns.c.id).where(columns.c.dataset_id == dataset_id)
+        column_ids = list(self._lens.connection.scalars(query))
+        self.load((), column_ids)
+        return column_ids
+
+    def sources_of(self, claim_id: int, column_ids: Collection[int]) -> list[tuple[int, int]]:
+        """The direct sources that a claim gives these columns, as pairs of column and dataset."""
+        edges = column_edges.c
+        query = select(edges.source_id, columns.c.dataset_id).join(columns, columns.c.id == edges.source_id)
+        query = query.where(edges.claim_id == claim_id, edges.relation == "direct")
+        return self._lens.fetch(query, edges.target_id, column_ids)
+
+    def inputs_of(self, claim_id: int) -> list[int]:
+        query = select(dataset_edges.c.source_id).where(dataset_edges.c.claim_id == claim_id)
+        return list(self._lens.connection.scalars(query))
+
+    def _load_datasets(self, wanted: set[int]) -> set[int]:
+        self.of_dataset |= {dataset_id: {} for dataset_id in wanted}
+        edges = dataset_edges.c
+        query = self._lens.held(select(edges.source_id, edges.claim_id, edges.opaque), edges.claim_id)
+        found = set()
+        for source, claim_id, opaque in self._lens.fetch(query, edges.source_id, wanted):
+            found.add(claim_id)
+            self.of_dataset[source][claim_id] = opaque
+            if opaque:
+                self.opaque[source].append(claim_id)
+        return found
+
+    def _load_columns(self, wanted: set[int]) -> set[int]:
+        self.of_column |= {column_id: defaultdict(list) for column_id in wanted}
+        edges = column_edges.c
+        query = select(edges.source_id, edges.claim_id, edges.target_id, edges.relation, edges.subtype)
+        found = set()
+        for source, claim_id, target, relation, subtype in self._lens.fetch(
+            self._lens.held(query, edges.claim_id), edges.source_id, wanted
+        ):
+            found.add(claim_id)
+            self.of_column[source][claim_id].append(Use(target, relation, subtype))
+        return found
+
+    def _load_claims(self, wanted: set[int]) -> None:
+        is_asset = datasets.c.instance.is_not_distinct_from(identity.ASSETS)
+        query = select(
+            *(claims.c.id, spans.c.job_id, jobs.c.kind, jobs.c.scope_id, claims.c.output_id, is_asset),
+            *(claims.c.defines.is_not(None), claims.c.replaces_schema, claims.c.gap),
+        ).select_from(claims)
+        query = self._lens.held(query, claims.c.id).join(jobs, jobs.c.id == spans.c.job_id)
+        query = query.outerjoin(datasets, datasets.c.id == claims.c.output_id)
+        self.claims |= {row[0]: Reader(*row) for row in self._lens.fetch(query, claims.c.id, wanted)}

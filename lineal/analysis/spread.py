@@ -1,0 +1,222 @@
+"""Follows changes downstream, level by level, and notes what each does to the jobs that it meets."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from lineal.analysis.lens import Lens
+from lineal.analysis.readers import Reader, Readers, Use
+from lineal.analysis.walk import Place, walk
+from lineal.model.impact import ChangeKind, Effect
+from lineal.store.ids import NOTHING
+
+MAX_SIGNALS = 500_000
+UNCERTAIN_COLUMNS = "some of the columns that it reads could not be traced"
+
+State = ChangeKind | Literal["failing", "touched", "unknown"]
+"""`touched`: an asset that is affected, in no known column. `unknown`: behind a gap."""
+Verdict = Effect | Literal["unknown"]
+_CHANGES_SHAPE = ("drop", "rename", "add")
+_PASSED_ON: dict[State, tuple[Verdict, State]] = {
+    "drop": ("breaks", "failing"),
+    "rename": ("breaks", "failing"),
+    "failing": ("blocked", "failing"),
+    "retype": ("values", "logic"),
+    "logic": ("values", "logic"),
+    "rows": ("rows", "rows"),
+    "unknown": ("unknown", "unknown"),
+}
+"""What the state of a whole dataset does to each reader, and the state in which it leaves the output."""
+
+
+class Signal(NamedTuple):
+    """Something that happens to a column or a dataset."""
+
+    id: int
+    dataset_id: int
+    state: State
+
+
+@dataclass(slots=True)
+class Hit:
+    """One verdict on one reader, as it was first reached."""
+
+    hops: int
+    via: Signal
+    causes: int = 0
+    """A bit for each change that leads here."""
+    columns: set[int] = field(default_factory=set)
+    reason: str | None = None
+
+
+class Spread:
+    def __init__(self, lens: Lens, skip_jobs: Collection[int]) -> None:
+        self._lens = lens
+        self._edited = set(skip_jobs)
+        self.readers = Readers(lens)
+        self.hits: dict[tuple[int, Verdict], Hit] = {}
+        """By claim and verdict."""
+        self.came_from: dict[Signal, Signal | None] = {}
+        self.truncated = False
+        self._causes: dict[Signal, int] = defaultdict(int)
+        self._waiting: dict[int, set[Signal]] = defaultdict(set)
+        self._hops = 0
+
+    def run(self, starts: Iterable[tuple[Place, ChangeKind, int]]) -> None:
+        """Spread changes, each given with its bit."""
+        for place, kind, cause in starts:
+            whole = kind in ("add", "rows")
+            signal = Signal(place.dataset_id if whole else place.id, place.dataset_id, kind)
+            self.came_from[signal] = None
+            self._causes[signal] |= cause
+            self._waiting[1].add(signal)
+        while self._waiting and not self.truncated:
+            self._hops = min(self._waiting)
+            level = sorted(self._waiting.pop(self._hops))
+            self.readers.load(
+                (each.dataset_id for each in level), (each.id for each in level if each.id != each.dataset_id)
+            )
+            for signal in level:
+                self._follow(signal)
+            self.truncated = len(self.came_from) > MAX_SIGNALS
+
+    def _follow(self, signal: Signal) -> None:
+        claims = self.readers.claims
+        if signal.id != signal.dataset_id:
+            follow = self._follow_loss if signal.state in _CHANGES_SHAPE else self._follow_values
+            for claim_id, uses in self.readers.of_column[signal.id].items():
+                follow(signal, claims[claim_id], uses)
+            for claim_id in self.readers.opaque.get(signal.dataset_id, ()):
+                self._cross_gap(signal, claims[claim_id])
+        elif signal.state == "add":
+            self._follow_addition(signal)
+        else:
+            for claim_id in self.readers.of_dataset[signal.id]:
+                if signal.state == "touched":
+                    self._cross_gap(signal, claims[claim_id])
+                elif not self._is_mended(signal, claims[claim_id]):
+                    self._reach(signal, claims[claim_id], *_PASSED_ON[signal.state])
+
+    def _follow_values(self, signal: Signal, reader: Reader, uses: list[Use]) -> None:
+        for target, relation, subtype in uses:
+            if relation == "reference":
+                # A dashboard's dependency on a column does not say what it makes of it.
+                if reader.is_asset and len(uses) == 1:
+                    self._reach(signal, reader, "values", "touched")
+            elif relation == "indirect" and target == reader.output_id:
+                self._reach(signal, reader, "rows", "rows")
+            elif signal.state == "retype" and subtype == "identity" and reader.rebuilds:
+                self._reach(signal, reader, "schema", "retype", target)
+            else:
+                self._reach(signal, reader, "values", "logic", target)
+
+    def _follow_loss(self, signal: Signal, reader: Reader, uses: list[Use]) -> None:
+        """A column is dropped or renamed."""
+        if self._is_mended(signal, reader):
+            return
+        is_named = any(use.relation == "reference" for use in uses)
+        copies = [use.target_id for use in uses if use.relation == "direct"]
+        if reader.output_id == signal.dataset_id and self.came_from[signal] is None:
+            # A model is changed by editing it. A task that fills the table has to be told.
+            if is_named and reader.job_kind == "task":
+                self._note(signal, reader, "breaks")
+        elif is_named or (copies and self._star_fails(signal, reader, copies)):
+            self._reach(signal, reader, "breaks", "failing")
+            # This finds the columns that are made from the lost one.
+            self._follow_values(signal, reader, uses)
+        elif reader.rebuilds or reader.output_id == NOTHING:
+            for target in copies:
+                self._reach(signal, reader, "schema", signal.state, target)
+            if signal.state == "drop":
+                self._follow_values(signal, reader, [use for use in uses if use.relation == "indirect"])
+
+    def _follow_addition(self, signal: Signal) -> None:
+        starred: dict[int, list[int]] = defaultdict(list)
+        for column_id in self.readers.columns_of(signal.id):
+            for claim_id, uses in self.readers.of_column[column_id].items():
+                if all(use.relation != "reference" for use in uses):
+                    starred[claim_id] += [use.target_id for use in uses if use.relation == "direct"]
+        for claim_id, opaque in self.readers.of_dataset[signal.id].items():
+            reader, copies = self.readers.claims[claim_id], starred[claim_id]
+            if self._is_mended(signal, reader) or reader.is_asset:
+                continue
+            if copies and self._star_fails(signal, reader, copies):
+                self._reach(signal, reader, "breaks", "failing")
+            elif copies and (reader.rebuilds or reader.output_id == NOTHING):
+                self._reach(signal, reader, "schema", "add")
+            elif opaque:
+                self._cross_gap(signal, reader)
+
+    def _star_fails(self, signal: Signal, reader: Reader, copies: list[int]) -> bool:
+        """Whether a `select *` has to fit something that stays as it is."""
+        if reader.output_id == NOTHING:
+            return False
+        if not reader.rebuilds:
+            return signal.state != ("add" if reader.names_columns else "rename")
+        if signal.state == "rename":
+            return False
+        # A copy with a second source is a column of a UNION, whose branches must stay equally wide.
+        return any(
+            Signal(dataset if signal.state == "add" else column, dataset, signal.state) not in self.came_from
+            for column, dataset in self.readers.sources_of(reader.claim_id, copies)
+        )
+
+    def _cross_gap(self, signal: Signal, reader: Reader) -> None:
+        """The reader depends on the dataset, but nothing says on which columns."""
+        if reader.output_id == signal.dataset_id or self._is_mended(signal, reader):
+            return
+        if reader.is_asset:
+            reshaped = signal.state in (*_CHANGES_SHAPE, "retype")
+            self._reach(signal, reader, "schema" if reshaped else "values", "touched")
+        else:
+            self._reach(signal, reader, "unknown", "unknown").reason = reader.gap or UNCERTAIN_COLUMNS
+
+    def _is_mended(self, signal: Signal, reader: Reader) -> bool:
+        return signal.state in _CHANGES_SHAPE and reader.job_id in self._edited
+
+    def _reach(
+        self, via: Signal, reader: Reader, verdict: Verdict, state: State, target: int = NOTHING
+    ) -> Hit:
+        """Note the verdict, and send the state on from the reader's output, or from its column `target`."""
+        hit = self._note(via, reader, verdict)
+        if output := reader.output_id:
+            if target and target != output:
+                hit.columns.add(target)
+            self._send(via, Signal(target or output, output, state), self._hops + 1)
+        elif verdict == "breaks" and reader.job_kind == "test":
+            self._block_behind_test(via, reader)
+        return hit
+
+    def _note(self, via: Signal, reader: Reader, verdict: Verdict, hops: int | None = None) -> Hit:
+        hit = self.hits.get((reader.claim_id, verdict))
+        if hit is None or hit.hops > self._hops:
+            causes = hit.causes if hit else 0
+            hit = self.hits[reader.claim_id, verdict] = Hit(hops or self._hops, via, causes)
+        hit.causes |= self._causes[via]
+        return hit
+
+    def _send(self, via: Signal, signal: Signal, hops: int) -> None:
+        if new_causes := self._causes[via] & ~self._causes[signal]:
+            self._causes[signal] |= new_causes
+            self.came_from.setdefault(signal, via)
+            self._waiting[hops].add(signal)
+
+    def _block_behind_test(self, via: Signal, test: Reader) -> None:
+        """`dbt build` skips the models that come after all that a failed test reads."""
+        tested = self.readers.inputs_of(test.claim_id)
+        depth = 1 if len(tested) == 1 else None
+        walks = [walk(self._lens, [Place.of_dataset(each)], "downstream", depth=depth) for each in tested]
+        behind = set.intersection(
+            *({place.id for place, hops in each.hops.items() if hops} for each in walks)
+        )
+        distance = {place.id: hops for place, hops in walks[tested.index(via.dataset_id)].hops.items()}
+        feeding = {link.source.id for each in walks for link in each.links if link.target.id in behind}
+        self.readers.load(feeding - behind, ())
+        for dataset_id in feeding - behind:
+            for claim_id in self.readers.of_dataset[dataset_id]:
+                reader = self.readers.claims[claim_id]
+                if reader.scope_id == test.scope_id and reader.output_id in behind:
+                    hops = self._hops - 1 + distance[reader.output_id]
+                    self._note(via, reader, "blocked", hops)
+                    self._send(via, Signal(reader.output_id, reader.output_id, "failing"), hops + 1)
