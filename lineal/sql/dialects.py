@@ -48,8 +48,6 @@ class Rules:
     dialect: Dialect
     tokenizer: type[Tokenizer]
     comment_marks: tuple[re.Pattern[str], ...]
-    not_plain: tuple[str, ...]
-    """Text, in upper case, that makes what looks like a plain column something else."""
     case: CaseRules
     default_schema: str | None
     pseudo_columns: frozenset[str]
@@ -74,15 +72,12 @@ def rules_of(name: str) -> Rules:
     base = Dialect.get_or_raise("trino").tokenizer_class if name == "athena" else dialect.tokenizer_class
     tokenizer: type[Tokenizer] = type("Tokenizer", (base,), {"COMMANDS": set()})
     marks = ["{#", *(mark if isinstance(mark, str) else mark[0] for mark in tokenizer.COMMENTS)]
-    parsers = dialect.parser_class.NO_PAREN_FUNCTION_PARSERS
-    bare_functions = tuple(word for word in parsers if word not in ("ANY", "CASE", "IF"))
     return Rules(
         name=name,
         family=family,
         dialect=dialect,
         tokenizer=tokenizer,
         comment_marks=tuple(re.compile(re.escape(mark)) for mark in marks),
-        not_plain=(*bare_functions, "`") if family == "bigquery" else bare_functions,
         case=case_rules(name),
         default_schema=_DEFAULT_SCHEMAS.get(family),
         pseudo_columns=word_set(f"{_NILADIC} {_PSEUDO_COLUMNS.get(family, '')}"),

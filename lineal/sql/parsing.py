@@ -17,7 +17,6 @@ from lineal.sql import limits
 from lineal.sql.dialects import Rules
 from lineal.sql.limits import Unresolvable
 from lineal.sql.masking import Mask
-from lineal.sql.plain_columns import without_plain_columns
 from lineal.sql.rewrites import reworded
 from lineal.sql.source import Source, kinds_of
 from lineal.sql.splitting import QUERY_WORDS, Piece, split, tokenised
@@ -162,12 +161,12 @@ def _tree(piece: Piece, source: Source) -> exp.Expr:
     if depth > limits.MAX_BRACKET_DEPTH:
         raise Unresolvable(f"nested more than {limits.MAX_BRACKET_DEPTH} deep")
     if depth <= _DEPTH_ON_ANY_STACK and _open_tokens(kinds, depth) <= _TOKENS_ON_ANY_STACK:
-        return _parse_or_reword(tokens, kinds, source)
+        return _parse_or_reword(tokens, source)
     with ThreadPoolExecutor(1, initializer=keep_sqlglot_quiet, initargs=(True,)) as thread:
         with _stack_size_lock:
             usual = threading.stack_size((16 + len(tokens) * _STACK_BYTES_PER_TOKEN // 2**20) * 2**20)
             try:
-                tree = thread.submit(_parse_or_reword, tokens, kinds, source)
+                tree = thread.submit(_parse_or_reword, tokens, source)
             except RuntimeError:
                 raise Unresolvable("too large for the memory available") from None
             finally:
@@ -189,9 +188,9 @@ def _depth(kinds: str) -> int:
     return max(levels) - min(levels)
 
 
-def _parse_or_reword(tokens: list[Token], kinds: str, source: Source) -> exp.Expr:
+def _parse_or_reword(tokens: list[Token], source: Source) -> exp.Expr:
     try:
-        return _parse(without_plain_columns(tokens, kinds, source), source)
+        return _parse(tokens, source)
     except Unresolvable as error:
         try:
             return _parse(reworded(tokens, source.rules) or [], source)

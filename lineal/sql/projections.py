@@ -4,12 +4,11 @@ import re
 from collections.abc import Sequence
 
 from sqlglot import exp
-from sqlglot.tokenizer_core import Token, TokenType
 
 from lineal.sql.expressions import defined, value_of
 from lineal.sql.reading import Reading
 from lineal.sql.scope import Scope, fields_of
-from lineal.sql.stars import expand_star, is_star
+from lineal.sql.stars import expand_star, is_star, modified
 from lineal.sql.table_functions import GENERATORS, generated
 from lineal.sql.values import Relation, Rest, Use, Value
 
@@ -35,38 +34,20 @@ class Projection:
         scope, names, values = self._scope, self._names, self._values
         reading = scope.reading
         if len(items) == 1 and type(items[0]) is exp.Star:
-            return expand_star(items[0], scope, defined)
+            return modified(scope.row, items[0], scope, defined)
         if reading.rules.select_sees_aliases:
             scope.aliases = self.aliases
         is_plain = not reading.source.may_expand
         for item in items:
             kind = type(item)
             if kind is exp.Column and type(this := item.args["this"]) is exp.Identifier:
-                if run := reading.source.plain_columns.get(this.args["this"]):
-                    self._add_plain(*run)
-                else:
-                    names.append(reading.name(this))
-                    values.append(scope.column(item))
+                names.append(name := reading.name(this))
+                values.append(scope.column(item, name))
             elif kind is exp.Alias and is_plain:
                 self._add(item, reading.name(item.args["alias"]))
             else:
                 self._add_any(item)
         return Relation(names, values, self._rests, placed=self._placed)
-
-    def _add_plain(self, tokens: list[Token], kinds: str) -> None:
-        """Each item's kinds are `v`, `v.v`, `vAv` or `v.vAv`."""
-        scope, case = self._scope, self._scope.reading.rules.case
-        fold, fold_quoted, quoted = case.column, case.quoted_column, TokenType.IDENTIFIER
-        words = iter([(fold_quoted if t.token_type is quoted else fold)(t.text) for t in tokens[::2]])
-        for shape in kinds.split(","):
-            table = next(words) if "." in shape else None
-            name = next(words)
-            value = scope.named(table, name)
-            if "A" in shape:
-                name = next(words)
-                self.aliases[name] = value
-            self._names.append(name)
-            self._values.append(value)
 
     def _add(self, item: exp.Expr, name: str) -> None:
         value = defined(item, self._scope)
@@ -183,7 +164,7 @@ def _inherited_name(node: exp.Expr, reading: Reading) -> str | None:
         node = exp.to_column(node.name, dialect=reading.rules.dialect)
     if isinstance(node, exp.Subquery) and reading.rules.family in ("postgres", "redshift"):
         first = next(iter(node.unnest().expressions), None)
-        if first is not None and first.name not in reading.source.plain_columns:
+        if first is not None:
             return reading.name(first.args["alias"]) if first.alias else _inherited_name(first, reading)
     return reading.name(node) if isinstance(node, exp.Column | exp.Identifier) else None
 

@@ -133,6 +133,8 @@ def _ordered(relation: Relation, node: exp.Expr, scope: Scope) -> Relation:
 def _select(node: exp.Expr, scope: Scope) -> Relation:
     args = node.args
     _from(node, scope)
+    if _is_bare_star(node):
+        return scope.row
     if windows := args.get("windows"):
         scope.windows = {scope.reading.name(window.this): window for window in windows}
     projection = Projection(scope)
@@ -155,6 +157,14 @@ def _select(node: exp.Expr, scope: Scope) -> Relation:
     rows = derive([(scope.row.rows, "identity"), *uses])
     rows.definitions = ((scope.reading.source, node),)
     return relation.with_rows(rows)
+
+
+def _is_bare_star(select: exp.Expr) -> bool:
+    """`SELECT * FROM t`, the commonest select in a dbt project."""
+    items = select.args.get("expressions") or ()
+    if len(items) != 1 or type(items[0]) is not exp.Star or any(items[0].args.values()):
+        return False
+    return {key for key, clause in select.args.items() if clause} <= {"expressions", "from_", "with_"}
 
 
 def _from(node: exp.Expr, scope: Scope) -> None:

@@ -79,14 +79,14 @@ class Reading:
         alias = node.args.get("alias")
         if alias is None:
             return None, []
-        if not isinstance(alias, exp.TableAlias):
+        if type(alias) is not exp.TableAlias:
             return self.name(alias), []
         own, columns = alias.args.get("this"), alias.args.get("columns")
         return self.name(own) if own else None, [self.name(column) for column in columns] if columns else []
 
     def table_parts(self, table: exp.Expr) -> tuple[str, ...]:
         this = table.args.get("this")
-        if isinstance(this, exp.DynamicIdentifier):
+        if type(this) is exp.DynamicIdentifier:
             this = this.this
         if isinstance(this, exp.Literal):
             self.source.keep(this)

@@ -54,23 +54,19 @@ class Scope:
             yield scope
             scope = scope.parent
 
-    def column(self, node: exp.Expr) -> Value:
+    def column(self, node: exp.Expr, name: str | None = None) -> Value:
         reading, args = self.reading, node.args
-        this, table = args["this"], args.get("table")
-        if type(this) is not exp.Identifier:
-            return self._unusual_column(node)
-        if table and args.get("db"):
-            return self.path(self.names(node))
-        return self.named(reading.name(table) if table else None, reading.name(this))
-
-    def named(self, table: str | None, name: str) -> Value:
-        reading = self.reading
-        if table is None:
+        if name is None:
+            if type(args["this"]) is not exp.Identifier:
+                return self._unusual_column(node)
+            name = reading.name(args["this"])
+        table = args.get("table")
+        if not table:
             value = self.row.index.get(name) or self.bare(name)
-        elif relation := self.tables.get(table):
+        elif not args.get("db") and (relation := self.tables.get(reading.name(table))):
             value = relation.index.get(name) or _column_of(relation, name, reading)
         else:
-            return self.path([table, name])
+            return self.path(self.names(node))
         if value.gap:
             return reading.refer(value)
         if value.origins:

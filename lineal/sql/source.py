@@ -23,9 +23,6 @@ _KIND_OF_TYPE = {
     **dict.fromkeys((T.R_PAREN, T.R_BRACKET, T.R_BRACE), ")"),
     **dict.fromkeys((T.ARROW, T.DARROW, T.HASH_ARROW, T.DHASH_ARROW), "j"),
     **dict.fromkeys((T.STRUCT, T.MAP), "T"),
-    **{kind: "K" for kind in T if kind.name.endswith("_BY")},
-    **dict.fromkeys((T.INTO, T.WHERE, T.HAVING, T.WINDOW, T.LIMIT, T.RETURNING, T.LATERAL, T.JOIN), "K"),
-    **dict.fromkeys((T.SET, T.FOR, T.USING, T.UPDATE, T.INSERT), "K"),
     **dict.fromkeys((T.DISTINCT, T.ALL), "D"),
     **dict.fromkeys((T.VAR, T.IDENTIFIER), "v"),
     T.COMMA: ",",
@@ -56,7 +53,6 @@ _EXPANDING_WORDS = {
     "postgres": ("unnest",),
     "spark": ("explode", "inline", "stack"),
 }
-_STAND_IN = re.compile(r".(\x00\d+).")
 _MAX_PRINTED_NODES = 300
 _START, _TEXT = attrgetter("start"), attrgetter("text")
 
@@ -79,8 +75,6 @@ class Source:
         """Where tokens start that must be masked, whatever they look like."""
         self.embedded: dict[int, list[Source]] = {}
         """The scripts inside string literals, by where they start."""
-        self.plain_columns: dict[str, tuple[list[Token], str]] = {}
-        """The tokens and kinds of the select items that were not parsed."""
         self.is_procedural = False
         """In a DO block, SELECT INTO fills variables."""
         self.unreadable = ""
@@ -126,8 +120,6 @@ class Source:
             )
         except (SqlglotError, ValueError):
             return None
-        if "\0" in text:
-            text = _STAND_IN.sub(self._plain_text, text)
         if not self.mask:
             return text
         try:
@@ -137,10 +129,6 @@ class Source:
         if node.find(exp.Lambda):
             printed.hidden = {t.start for t, k in zip(printed.tokens, printed.kinds, strict=True) if k == "'"}
         return printed.masked()
-
-    def _plain_text(self, stand_in: re.Match[str]) -> str:
-        tokens, _ = self.plain_columns.get(stand_in[1], ([], ""))
-        return " ".join(self.text[token.start : token.end + 1] for token in tokens).replace(" ,", ",")
 
     def _span(self, item: exp.Alias) -> tuple[int, int] | None:
         """The tree holds only the positions of names, so this looks back from the alias."""

@@ -267,4 +267,4 @@ def stored(table: TableName, columns: Sequence[str] | None) -> Relation:
 
     if columns is None:
         return open_relation(f"no schema for {'.'.join(table.parts)}", column)
-    return Relation(columns, list(map(column, columns)), (Rest(Tier.CLOSED, "", column),))
+    return Relation(columns, [column(name) for name in columns], (Rest(Tier.CLOSED, "", column),))
