@@ -104,6 +104,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/impact": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Impact
+         * @description What a change to a dataset or column would do downstream. Give its `name` or its `id`.
+         */
+        get: operations["get_impact_api_v1_impact_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/search": {
         parameters: {
             query?: never;
@@ -168,6 +188,60 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** Affected */
+        Affected: {
+            /** Name */
+            name: string;
+            /** Type */
+            type: string;
+            /** Hops */
+            hops: number;
+            /**
+             * Effect
+             * @enum {string}
+             */
+            effect: "breaks" | "blocked" | "values" | "rows" | "schema";
+            /** Columns */
+            columns: string[];
+            /** Owners */
+            owners: string[];
+            /** Id */
+            id: string | null;
+            /**
+             * Path
+             * @default []
+             */
+            path: string[];
+            /**
+             * Causes
+             * @default []
+             */
+            causes: string[];
+        };
+        /**
+         * AssessedChange
+         * @description The impact of one change to one dataset or column.
+         */
+        AssessedChange: {
+            /** Affected */
+            affected: components["schemas"]["Affected"][];
+            /** Owners */
+            owners: string[];
+            /** Unknown */
+            unknown: components["schemas"]["Unknown"][];
+            /**
+             * Truncated
+             * @default false
+             */
+            truncated: boolean;
+            /** Name */
+            name: string;
+            /**
+             * Change
+             * @enum {string}
+             */
+            change: "drop" | "rename" | "retype" | "logic" | "rows" | "add";
+        };
         /**
          * Check
          * @description A data test or freshness check.
@@ -576,6 +650,34 @@ export interface components {
             /** Truncated */
             truncated: boolean;
         };
+        /**
+         * Unknown
+         * @description Something behind a gap in lineage, which may or may not be affected.
+         */
+        Unknown: {
+            /** Name */
+            name: string;
+            /** Type */
+            type: string;
+            /** Hops */
+            hops: number;
+            /** Reason */
+            reason: string;
+            /** Owners */
+            owners: string[];
+            /** Id */
+            id: string | null;
+            /**
+             * Path
+             * @default []
+             */
+            path: string[];
+            /**
+             * Causes
+             * @default []
+             */
+            causes: string[];
+        };
         /** ValidationError */
         ValidationError: {
             /** Location */
@@ -757,6 +859,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Export"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_impact_api_v1_impact_get: {
+        parameters: {
+            query?: {
+                name?: string | null;
+                id?: string | null;
+                change?: "drop" | "rename" | "retype" | "logic" | "rows" | "add";
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AssessedChange"];
                 };
             };
             /** @description Validation Error */
