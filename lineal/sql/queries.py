@@ -161,7 +161,7 @@ def _select(node: exp.Expr, scope: Scope) -> Relation:
 
 def _is_bare_star(select: exp.Expr) -> bool:
     """`SELECT * FROM t`, the commonest select in a dbt project."""
-    items = select.args.get("expressions") or ()
+    items = select.args.get("expressions") or []
     if len(items) != 1 or type(items[0]) is not exp.Star or any(items[0].args.values()):
         return False
     return {key for key, clause in select.args.items() if clause} <= {"expressions", "from_", "with_"}
