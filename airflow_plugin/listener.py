@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from pluggy import HookimplMarker
@@ -12,6 +13,7 @@ from airflow_plugin.configuration import capture_settings
 from airflow_plugin.reports import RUN_STATES, is_stored, job_of, observation, run_of
 from lineal.emit import deliver
 from lineal.errors import LinealError
+from lineal.git import commit_of
 from lineal.model.observation import JobReport, RunState
 
 log = logging.getLogger(__name__)
@@ -109,5 +111,6 @@ def _own_try(task_instance: Any, state: RunState, error: str | None = None) -> J
     run = run_of(task_instance, state, task_instance.task)
     run.error = error
     # `airflow dags test` has no bundle, and a local folder has no version.
-    run.commit = getattr(getattr(task_instance, "bundle_instance", None), "version", None)
+    bundle_version = getattr(getattr(task_instance, "bundle_instance", None), "version", None)
+    run.commit = bundle_version or commit_of(Path(task_instance.task.dag.fileloc))
     return job_of(task_instance, run, task_instance.task)

@@ -31,10 +31,10 @@ def given_instance(url: str, project: Project) -> str:
     return instance
 
 
-def inferred_instance(store: Store, project: Project, notes: list[str]) -> str:
+def inferred_instance(store: Store | None, project: Project, notes: list[str]) -> str:
     """The only known instance with the project's database, or else a provisional one."""
     platform = identity.platform_named(project.adapter)
-    known = known_instances(store, platform, project.database)
+    known = known_instances(store, platform, project.database) if store else []
     if len(known) == 1:
         return known[0]
     instance = identity.provisional_instance(platform)

@@ -1,27 +1,24 @@
 """Schema changes, each pinned on the run where it first showed."""
 
-import math
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 from sqlalchemy import func, select
 
-from lineal.analysis.facts import describe
+from lineal.analysis.drift_reach import downstream_of
 from lineal.analysis.lens import Lens, moment
+from lineal.analysis.rename_evidence import RenameEvidence
 from lineal.analysis.schema_changes import ColumnChange, compare
-from lineal.analysis.walk import Place, walk
 from lineal.model import identity
-from lineal.model.results import Consumer, DriftEvent
+from lineal.model.results import DriftEvent
 from lineal.store import bulk
-from lineal.store.ids import column_id, public_id
+from lineal.store.ids import public_id
 from lineal.store.schema_history import Version, load_versions
-from lineal.store.tables import column_edges, columns, datasets, jobs, runs, schema_versions, spans
+from lineal.store.tables import datasets, jobs, runs, schema_versions
 
-_MOST_DOWNSTREAM = 500
 _OPPOSITES = {"added": "removed", "removed": "added", "renamed": "renamed", "retyped": "retyped"}
 
 
@@ -66,7 +63,9 @@ def drift_events(
             **pins[drift.version.run_id],
         )
         if downstream:
-            event.downstream, event.downstream_truncated = _downstream(lens, drift)
+            event.downstream, event.downstream_truncated = downstream_of(
+                lens, drift.dataset_id, drift.change, drift.previous, drift.version
+            )
         events.append(event)
     return events
 
@@ -86,7 +85,7 @@ def find_drift(lens: Lens, dataset_ids: Collection[int]) -> list[Drift]:
                 previous.columns,
                 version.columns,
                 dialect,
-                _RenameEvidence(lens, dataset_id, previous, version),
+                RenameEvidence(lens, dataset_id, previous, version),
             )
         ]
         _pair_reverts(own)
@@ -114,104 +113,3 @@ def _pair_reverts(history: list[Drift]) -> None:
             undone.reverted_at, drift.reverts = drift.version.since, undone.version.since
         else:
             standing[drift.change] = drift
-
-
-@dataclass
-class _RenameEvidence:
-    """A lost column and a new one are the same if they are made from the same sources."""
-
-    lens: Lens
-    dataset_id: int
-    previous: Version
-    version: Version
-
-    def __call__(self, old_name: str, new_name: str) -> bool | None:
-        old, new = self._sources.get(old_name), self._sources.get(new_name)
-        if not old or not new:
-            return None
-        if old == new:
-            return True
-        # Different sources say nothing if the old ones are gone too: they may have been renamed themselves.
-        return False if old <= self._surviving_sources else None
-
-    @cached_property
-    def _sources(self) -> dict[str, set[tuple[int, str, str]]]:
-        old, new = ({column.name for column in each.columns} for each in (self.previous, self.version))
-        edges = column_edges.c
-        query = select(
-            edges.target_id, columns.c.dataset_id, columns.c.name, edges.subtype, spans.c.valid_from
-        )
-        query = (
-            query.join(columns, columns.c.id == edges.source_id)
-            .join(spans, spans.c.claim_id == edges.claim_id)
-            .where(edges.relation == "direct", spans.c.valid_from <= self.version.last_seen)
-            .order_by(spans.c.valid_from)
-        )
-        names = {column_id(self.dataset_id, name): name for name in old ^ new}
-        latest: dict[str, tuple[float, set[tuple[int, str, str]]]] = {}
-        for target, dataset_id, name, subtype, since in self.lens.fetch(query, edges.target_id, names):
-            if names[target] not in latest or latest[names[target]][0] < since:
-                latest[names[target]] = since, set()
-            latest[names[target]][1].add((dataset_id, name, subtype))
-        return {name: sources for name, (_, sources) in latest.items()}
-
-    @cached_property
-    def _surviving_sources(self) -> set[tuple[int, str, str]]:
-        sources = set().union(*self._sources.values())
-        versions = load_versions(self.lens.connection, {source[0] for source in sources})
-        then = {
-            dataset_id: {column.name for column in version.columns}
-            for dataset_id, history in versions.items()
-            for version in history
-            if version.since <= self.version.since
-        }
-        return {source for source in sources if source[1] in then.get(source[0], ())}
-
-
-def _downstream(lens: Lens, drift: Drift) -> tuple[list[Consumer], bool]:
-    """What used the column before the change, and what uses it now."""
-    column, change, before, _ = drift.change
-    looks = [(lens, column)]
-    if change != "added":
-        old_name = before if change == "renamed" and before else column
-        # The run that shows a change may already have replaced the lineage that used the column.
-        moments = drift.previous.last_seen, math.nextafter(drift.version.since, 0)
-        looks += [(view, old_name) for view in (*map(lens.at, moments), lens)]
-    reached: dict[Place, int] = {}
-    certain: set[int] = set()
-    truncated = False
-    for view, name in {(view.as_of, name): (view, name) for view, name in looks}.values():
-        start = Place(column_id(drift.dataset_id, name), drift.dataset_id)
-        walked = walk(
-            view, [start], "downstream", relations=("direct", "indirect", "reference"), limit=_MOST_DOWNSTREAM
-        )
-        truncated |= walked.truncated
-        certain |= {link.target.dataset_id for link in walked.links if link.kind != "table"}
-        if change == "added" and not certain:
-            # Nothing that was written before a column existed can depend on it.
-            continue
-        for place, hops in walked.hops.items():
-            reached[place] = min(hops, reached.get(place, hops))
-    return _consumers(
-        lens, {p: h for p, h in reached.items() if p.dataset_id != drift.dataset_id}, certain
-    ), truncated
-
-
-def _consumers(lens: Lens, reached: dict[Place, int], certain: set[int]) -> list[Consumer]:
-    by_dataset = defaultdict(list)
-    for place in reached:
-        by_dataset[place.dataset_id].append(place)
-    facts = describe(lens, by_dataset.keys() - lens.hidden(by_dataset))
-    named = bulk.fetch_by_id(lens.connection, columns, [place.id for place in reached if place.is_column])
-    consumers = [
-        Consumer(
-            id=public_id(fact.id),
-            name=fact.name,
-            type=fact.type,
-            hops=min(reached[place] for place in by_dataset[fact.id]),
-            columns=sorted(named[place.id].name for place in by_dataset[fact.id] if place.is_column),
-            certain=fact.id in certain,
-        )
-        for fact in facts.values()
-    ]
-    return sorted(consumers, key=lambda consumer: (consumer.hops, consumer.name))

@@ -109,12 +109,15 @@ def _merge_jobs(*reports: Record) -> Record:
 
 
 def _merge_runs(*reports: Record) -> Record:
-    weaker, stronger = sorted(
-        reports, key=lambda report: (report["state"] not in PASSING_STATES, report["reported_at"])
-    )
-    merged = _overlay(weaker, stronger)
-    starts = [report["started_at"] for report in reports if report["started_at"]]
-    merged["started_at"] = min(starts, default=None)
+    started_at = min((report["started_at"] for report in reports if report["started_at"]), default=None)
+
+    def weight(report: Record) -> tuple[bool, bool, float]:
+        # Airflow keeps a person's verdict on a running task, even if the task goes on to finish.
+        overrules = report["manual"] and report["reported_at"] >= (started_at or 0)
+        return report["state"] not in PASSING_STATES, overrules, report["reported_at"]
+
+    merged = _overlay(*sorted(reports, key=weight))
+    merged["started_at"] = started_at
     merged["at"] = merged["started_at"] or min(report["at"] for report in reports)
     for flag in ("manual", "executed", "sent_lineage"):
         merged[flag] = any(report[flag] for report in reports)

@@ -139,7 +139,8 @@ def dataset_from_uri(uri: str) -> DatasetRef:
 
     User names, passwords and query strings, which may hold signatures, are left behind.
     """
-    scheme, separator, rest = uri.partition("://")
+    # Airflow shortens `duckdb:///path` to `duckdb:/path`.
+    scheme, separator, rest = re.sub(r"^(duckdb|sqlite):/(?!/)", r"\1:///", uri).partition("://")
     if not separator:
         is_path = uri.startswith(("/", "file:/"))
         return DatasetRef(FILES, (os.path.normpath(uri.removeprefix("file:")),)) if is_path else asset(uri)
@@ -157,11 +158,22 @@ def dataset_from_uri(uri: str) -> DatasetRef:
 
 def dataset_from_openlineage(namespace: str, name: str) -> DatasetRef:
     instance = instance_from_url(namespace)
+    if "://" not in instance and instance not in (ASSETS, FILES, "bigquery"):
+        name = name.removeprefix(f"{namespace}.")
     if instance == FILES:
         return dataset_from_uri(name) if name.startswith(("/", "file:")) else DatasetRef(FILES, (name,))
     if dialect_of(instance):
         return table(instance, *name.split("."), exact=platform_of(instance) != "snowflake")
     return DatasetRef(instance, (name.strip("/"),))
+
+
+def openlineage_name(name: str) -> tuple[str, str]:
+    """The namespace and name of a dataset that is given in one piece: `warehouse.orders`, a URI or a path."""
+    namespace, dot, rest = name.partition(".")
+    if dot and rest and namespace and "/" not in name:
+        return namespace, rest
+    ref = dataset_from_uri(name)
+    return ref.instance, ".".join(ref.parts) or "/"
 
 
 def full_name(instance: str, parts: tuple[str, ...]) -> str:

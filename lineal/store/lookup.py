@@ -7,16 +7,16 @@ from lineal.store.database import Store
 from lineal.store.tables import datasets
 
 
-def known_instances(store: Store, platform: str, database: str | None) -> list[str]:
-    """The named instances of a platform that hold a database, or any if `database` is empty."""
+def named_servers(store: Store, database: str | None = None) -> list[str]:
+    """The SQL instances that are not provisional: all, or those that hold a database."""
     query = select(datasets.c.instance).distinct()
     if database:
         query = query.where(datasets.c.name.istartswith(f"{database}.", autoescape=True))
     with store.read() as connection:
-        instances: list[str] = list(connection.scalars(query))
+        instances: list[str] = sorted(connection.scalars(query))
+    return [each for each in instances if identity.dialect_of(each) and not identity.is_provisional(each)]
+
+
+def known_instances(store: Store, platform: str, database: str | None) -> list[str]:
     wanted = identity.platform_named(platform)
-    return sorted(
-        instance
-        for instance in instances
-        if identity.platform_of(instance) == wanted and not identity.is_provisional(instance)
-    )
+    return [each for each in named_servers(store, database) if identity.platform_of(each) == wanted]

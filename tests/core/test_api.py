@@ -128,3 +128,14 @@ def test_a_dag_that_never_ran_has_an_empty_graph(client_for):
 @pytest.mark.parametrize("path", ["datasets/zz", "datasets/-1", "trace", "trace?name=%00", "dags/%00/graph"])
 def test_a_bad_request_is_the_callers_fault(client_for, path):
     assert 400 <= client_for(Viewer()).get(path).status_code < 500
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_a_persons_verdict_on_a_running_task_outlasts_its_own_ending(client_for, store, order):
+    finished, marked = (
+        task_run("open.copy", 9, "create table mart as select x as y from raw") for _ in range(2)
+    )
+    marked.at -= 0.5
+    marked.jobs[0].lineage, marked.jobs[0].run.state, marked.jobs[0].run.manual = None, "failed", True
+    store_all(store, *order([marked, finished]))
+    assert by_label(client_for(Viewer()).get("dags/open/graph").json())["mart"]["last_state"] == "failed"

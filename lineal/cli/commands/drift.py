@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from lineal.model.results import DriftEvent
 
 _STYLES = {"added": "green", "removed": "red", "renamed": "yellow", "retyped": "yellow"}
-_CONSUMERS_LISTED = 6
+_CONSUMERS_LISTED = 12
 _TIME = "%Y-%m-%d %H:%M:%S UTC"
 
 
@@ -66,8 +66,7 @@ def _event_lines(event: "DriftEvent") -> list["Text"]:
         line.append(f"  (reverts the change of {event.reverts:{_TIME}})", "cyan")
     if event.reverted_at:
         line.append(f"  (reverted {event.reverted_at:{_TIME}})", "cyan")
-    # Dashboards and the like come first: they are what people are asked about.
-    consumers = sorted(event.downstream, key=lambda consumer: consumer.type in ("table", "view"))
+    consumers = sorted(event.downstream, key=lambda consumer: not consumer.certain)
     names = [each.name if each.certain else f"perhaps {each.name}" for each in consumers[:_CONSUMERS_LISTED]]
     if len(consumers) > len(names):
         names.append(f"{len(consumers) - len(names)}{'+' if event.downstream_truncated else ''} more")

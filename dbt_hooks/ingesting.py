@@ -1,0 +1,55 @@
+"""Stores a folder of dbt's artifacts."""
+
+import sys
+from pathlib import Path
+
+from dbt_hooks.artifacts.files import collector_paused
+from dbt_hooks.artifacts.folder import read_folder
+from dbt_hooks.artifacts.observe import observe
+from dbt_hooks.artifacts.warehouse import Warehouse
+from dbt_hooks.instance import given_instance, inferred_instance
+from dbt_hooks.launch import Launch, airflow_task, git_commit
+from lineal.cli.session import ingest_with_progress, open_store, submit
+from lineal.model.observation import Observation
+from lineal.settings import Settings
+from lineal.store.database import Store
+from lineal.store.lookup import named_servers
+from lineal.store.receipts import Receipt
+
+_ARTIFACTS = ("manifest.json", "run_results.json", "sources.json", "catalog.json")
+
+
+def ingest_folder(folder: Path, instance: str | None) -> None:
+    settings = Settings.load()
+    if settings.url:
+        submit(_observe_folder(folder, instance, None))
+        return
+    # With no store yet there is nothing to ask one, and bad artifacts should not leave one behind.
+    first = None if settings.db or settings.home.exists() else _observe_folder(folder, instance, None)
+    with open_store() as store:
+        receipt = Receipt(store, f"dbt:{folder.resolve()}", [folder / name for name in _ARTIFACTS])
+        if receipt.is_stored(instance or named_servers(store)):
+            print(f"Nothing new: the artifacts in {folder} are stored already.")
+            return
+        ingest_with_progress(store, first or _observe_folder(folder, instance, store))
+        receipt.save(instance or named_servers(store))
+
+
+def _observe_folder(folder: Path, instance: str | None, store: Store | None) -> Observation:
+    with collector_paused():
+        artifacts = read_folder(folder)
+        project, invocation = artifacts.project, artifacts.invocation
+        project_dir = folder.resolve().parent
+        warehouse = Warehouse(
+            given_instance(instance, project)
+            if instance
+            else inferred_instance(store, project, artifacts.notes),
+            project_dir if (project_dir / "dbt_project.yml").exists() else None,
+        )
+        launch = (
+            Launch(airflow_task(), git_commit(project_dir, invocation.started_at)) if invocation else Launch()
+        )
+        observation = observe(artifacts, warehouse, launch)
+    for note in artifacts.notes:
+        print(note, file=sys.stderr)
+    return observation
