@@ -1,0 +1,1 @@
+"""Compares two states of a repository, and reports what the difference does."""

@@ -1,0 +1,69 @@
+"""Reads the sides of a change, and asks what differs."""
+
+from importlib.metadata import entry_points
+from pathlib import Path
+
+from lineal.cli.asking import ask
+from lineal.errors import InputError
+from lineal.ingest.parsing import MAX_OBSERVATION_BYTES, parse_observation
+from lineal.model.diff import Diff, Migration, Proposal
+from lineal.model.observation import Observation
+
+STORE = "store"
+
+
+def compute_diff(
+    base: str | None,
+    head: str | None,
+    *,
+    migration: Path | None = None,
+    instance: str | None = None,
+    dialect: str | None = None,
+) -> Diff:
+    """Each side is a dbt target folder or a file from `lineal scan --output`; `base` may be `store`."""
+    from lineal.questions.diff import post_diff
+
+    if bool(base) != bool(head) or not (head or migration):
+        raise InputError("Give BASE and HEAD, as in `lineal diff store target`, or --migration FILE.sql.")
+    if head == STORE:
+        raise InputError(f"Only BASE can be the store. Swap the two, or write ./{STORE} for a folder.")
+    # Validating what was just read would cost a large project more than comparing it.
+    proposal = Proposal.model_construct()
+    if migration:
+        sql = _text(migration)
+        proposal.migration = Migration(name=str(migration), sql=sql, dialect=dialect, instance=instance)
+    if base and head:
+        proposal.head = _side(Path(head), Path(head), instance)
+        proposal.base = None if base == STORE else _side(Path(base), Path(head), instance)
+    return ask(post_diff, proposal)
+
+
+def _side(path: Path, head: Path, instance: str | None) -> list[Observation]:
+    if path.is_dir() or path.name == "manifest.json":
+        (reader,) = entry_points(group="lineal.sides", name="dbt")
+        return [reader.load()(path, instance, head.resolve().parent)]
+    observations = []
+    for number, line in enumerate(_text(path).split("\n"), 1):
+        try:
+            observations += [parse_observation(line.encode())] if line.strip() else []
+        except InputError as error:
+            raise InputError(
+                f"{path}, line {number} is no scanned state ({error}). "
+                "Give a file from `lineal scan --output`, or a dbt target folder."
+            ) from None
+    if not observations:
+        raise InputError(f"{path} is empty. Write it again with `lineal scan --output`.")
+    return observations
+
+
+def _text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_OBSERVATION_BYTES:
+            raise InputError(f"{path} is over the limit of 1 GiB. Compare it in parts.")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be read ({error.strerror}). Check the path and its rights."
+        ) from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
