@@ -51,12 +51,12 @@ class Readers:
         found |= self._load_columns(set(column_ids).difference(self.of_column))
         self._load_claims(found.difference(self.claims))
 
-    def columns_of(self, dataset_id: int) -> list[int]:
-        """All the columns that the dataset has ever had, with their uses loaded."""
-        query = select(columns.c.id).where(columns.c.dataset_id == dataset_id)
-        column_ids = list(self._lens.connection.scalars(query))
-        self.load((), column_ids)
-        return column_ids
+    def columns_of(self, dataset_id: int) -> dict[int, str]:
+        """The names of the dataset's columns that any job has ever used. Loads their uses."""
+        query = select(columns.c.id, columns.c.name).order_by(columns.c.name)
+        names = dict(self._lens.fetch(query, columns.c.dataset_id, [dataset_id]))
+        self.load((), names)
+        return names
 
     def sources_of(self, claim_id: int, column_ids: Collection[int]) -> list[tuple[int, int]]:
         """The direct sources that a claim gives these columns, as pairs of column and dataset."""
