@@ -69,7 +69,7 @@ def test_drift_names_its_run_and_what_it_hits(tab, demo):
     expect(orders.get_by_role("link", name="Weekly sales").first).to_be_visible()
 
     orders.get_by_role("link", name="Show on graph").click()
-    expect(tab.panel.get_by_role("tabpanel")).to_contain_text("coupon_code")
+    expect(tab.panel.get_by_role("tabpanel", name="History")).to_contain_text("coupon_code")
     expect(tab.root.get_by_role("status")).to_contain_text("main.orders")
     expect(tab.card("main.refunds")).to_have_count(0)
 
@@ -103,7 +103,7 @@ def test_a_column_lights_its_path_at_an_address_that_can_be_shared(tab):
 def test_the_panel_shows_the_job_and_code_that_wrote_a_dataset(tab):
     tab.open("shop_export")
     tab.select("fct_orders", "Tests")
-    expect(tab.panel.get_by_role("tabpanel")).to_contain_text("Success")
+    expect(tab.panel.get_by_role("tabpanel", name="Tests")).to_contain_text("Success")
     tab.select("fct_orders", "Job")
     expect(tab.panel).to_contain_text("{{ ref('stg_orders') }}")
 
