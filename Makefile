@@ -17,7 +17,7 @@ demo: $(VENV)/installed-demo ## Run the example shop in Airflow; takes ARGS="--p
 	@exec $(BIN)/lineal demo $(ARGS)
 
 test: $(VENV)/installed-dev ## Run the tests; takes ARGS="tests/demo"
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 lint: $(VENV)/installed-dev ## Check the Python's style, types and import directions
 	$(BIN)/ruff check .

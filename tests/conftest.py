@@ -12,9 +12,20 @@ from tests.support.postgres import running_postgres
 pytest_plugins = ["tests.support.demo"]
 
 os.environ.update(DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false", SCARF_NO_ANALYTICS="true")
+# Tests start hundreds of processes, and each would compile the source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 for variable in [name for name in os.environ if name.startswith(("LINEAL_", "AIRFLOW"))]:
     del os.environ[variable]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A folder's tests share an Airflow or a dbt run, so each folder stays on one worker."""
+    tests = Path(__file__).parent
+    for item in items:
+        folder = item.path.relative_to(tests).parts[0]
+        item.add_marker(pytest.mark.xdist_group("demo" if "demo" in item.fixturenames else folder))
 
 
 def pytest_sessionfinish(session):
