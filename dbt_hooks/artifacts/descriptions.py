@@ -1,17 +1,20 @@
-"""What people wrote about a node. Of `meta`, only owners are taken: the rest may hold anything."""
+"""What people wrote about a node. Of `meta`, only owners and privacy flags are taken: it may hold anything."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from dbt_hooks.artifacts.files import Json, text_in
-from dbt_hooks.artifacts.project import Project, config_of, materialization
-from lineal.model.observation import ColumnNote, Description
+from dbt_hooks.artifacts.keys import Keys, bare_name
+from dbt_hooks.artifacts.project import SEMANTIC_KINDS, Project, config_of, materialization
+from lineal.model.observation import Column, ColumnNote, Description
 
 _OWNER_KEYS = ("owner", "owners")
 _VIEWS = ("view", "materialized_view", "external")
+_PRIVACY_FLAGS = ("pii", "phi", "pci", "sensitive")
 
 
 class Describer:
-    def __init__(self, project: Project, variable_values: Collection[str]) -> None:
+    def __init__(self, project: Project, keys: Keys, variable_values: Collection[str]) -> None:
+        self.keys = keys
         self._groups = project.groups
         self._variable_values = variable_values
 
@@ -21,14 +24,19 @@ class Describer:
             text=(node.get("description") or "").strip() or None,
             owners=self.owners(node),
             tags=_tags(node),
-            columns=list(_column_notes(node)),
+            columns=column_notes(
+                {"name": name} | column for name, column in (node.get("columns") or {}).items()
+            ),
             url=text_in(node, "url"),
             properties=_properties(node),
+            primary_key=self.keys.primary(node),
+            foreign_keys=self.keys.foreign(node),
+            contract=_contract(node),
         )
 
     def owners(self, node: Json) -> list[str]:
         config = config_of(node)
-        meta = {**(node.get("source_meta") or {}), **(node.get("meta") or {}), **(config.get("meta") or {})}
+        meta = (node.get("source_meta") or {}) | _meta(node)
         as_written = (node.get("unrendered_config") or {}).get("meta") or {}
         given = [node.get("owner")]
         for key in _OWNER_KEYS:
@@ -50,6 +58,10 @@ def merged(first: Description, second: Description) -> Description:
         tags=sorted({*first.tags, *second.tags}),
         columns=list({note.name: note for note in second.columns + first.columns}.values()),
         properties=second.properties | first.properties,
+        primary_key=first.primary_key or second.primary_key,
+        foreign_keys=first.foreign_keys
+        + [key for key in second.foreign_keys if key not in first.foreign_keys],
+        contract=first.contract,
     )
 
 
@@ -68,6 +80,8 @@ def _type(node: Json) -> str | None:
         return "ml_model" if node.get("type") == "ml" else text_in(node, "type")
     if node["resource_type"] == "source":
         return None
+    if node["resource_type"] in SEMANTIC_KINDS:
+        return str(node["resource_type"])
     return "view" if materialization(node) in _VIEWS else "table"
 
 
@@ -79,11 +93,34 @@ def _tags(entry: Json) -> list[str]:
     return sorted(tags)
 
 
-def _column_notes(node: Json) -> Iterator[ColumnNote]:
-    for name, column in (node.get("columns") or {}).items():
-        text, tags = (column.get("description") or "").strip(), _tags(column)
+def _meta(entry: Json) -> Json:
+    return {**(entry.get("meta") or {}), **(config_of(entry).get("meta") or {})}
+
+
+def _privacy_tags(column: Json) -> Iterator[str]:
+    """`pii: true`, `contains_pii: yes` and `pii: email` all give the tag `pii`."""
+    for key, value in _meta(column).items():
+        flag = key.lower().removeprefix("contains_").removeprefix("is_").removeprefix("has_")
+        if flag in _PRIVACY_FLAGS and value and str(value).lower() not in ("false", "no", "none", "0"):
+            yield flag
+
+
+def column_notes(columns: Iterable[Json]) -> list[ColumnNote]:
+    notes = []
+    for column in columns:
+        text, tags = (column.get("description") or "").strip(), {*_tags(column), *_privacy_tags(column)}
         if text or tags:
-            yield ColumnNote((column.get("name") or name).strip('"`'), text or None, tags)
+            notes.append(ColumnNote(bare_name(column["name"]), text or None, sorted(tags)))
+    return notes
+
+
+def _has_contract(node: Json) -> bool:
+    return bool((config_of(node).get("contract") or {}).get("enforced"))
+
+
+def _contract(node: Json) -> list[Column]:
+    columns = (node.get("columns") or {}) if _has_contract(node) else {}
+    return [Column(bare_name(name), text_in(column, "data_type")) for name, column in columns.items()]
 
 
 def _properties(node: Json) -> dict[str, str]:
@@ -93,7 +130,7 @@ def _properties(node: Json) -> dict[str, str]:
         "strategy": config.get("incremental_strategy") or config.get("strategy"),
         "version": node.get("version"),
         "group": node.get("group") or config.get("group"),
-        "contract": "enforced" if (config.get("contract") or {}).get("enforced") else None,
+        "contract": "enforced" if _has_contract(node) else None,
         "loader": node.get("loader"),
         "maturity": node.get("maturity"),
     }

@@ -6,6 +6,7 @@ from dbt_hooks.artifacts.code import CodeVersions
 from dbt_hooks.artifacts.descriptions import Describer
 from dbt_hooks.artifacts.files import Json, text_in
 from dbt_hooks.artifacts.folder import Artifacts
+from dbt_hooks.artifacts.keys import bare_name
 from dbt_hooks.artifacts.lineage import LineageReader
 from dbt_hooks.artifacts.project import BUILT_KINDS, is_foreign, is_relation, materialization
 from dbt_hooks.artifacts.results import Invocation, Result
@@ -64,9 +65,9 @@ class JobReader:
         elif kind == "test":
             job.operator = text_in(node.get("test_metadata") or {}, "name") or "singular"
             job.lineage = self._lineage.of_test(node, result)
-            job.subject = self._lineage.datasets.get(self._tested_node(node))
+            job.subject = self._lineage.datasets.get(self._describer.keys.tested_node(node))
             if job.subject and node.get("column_name"):
-                job.subject_column = node["column_name"].strip('"`')
+                job.subject_column = bare_name(node["column_name"])
         elif kind == "unit_test":
             # It runs on fixtures, and reads no table.
             job.kind, job.operator, job.lineage = "test", "unit", Lineage("complete")
@@ -80,16 +81,6 @@ class JobReader:
         else:
             return None
         return job
-
-    def _tested_node(self, test: Json) -> str:
-        if test.get("attached_node"):
-            return str(test["attached_node"])
-        parents = self._project.parents(test)
-        if len(parents) > 1:
-            # A test on a source is attached to nothing, but its `model` argument names the source.
-            model = str(((test.get("test_metadata") or {}).get("kwargs") or {}).get("model"))
-            parents = [key for key in parents if _call_for(self._project.nodes[key]) in model]
-        return parents[0] if len(parents) == 1 else ""
 
     def _invocation_job(self, invocation: Invocation) -> JobReport:
         states = {result.state for result in invocation.results.values()}
@@ -120,9 +111,3 @@ class JobReader:
 def _has_freshness_rule(source: Json) -> bool:
     rule = source.get("freshness") or {}
     return any((rule.get(limit) or {}).get("count") is not None for limit in ("warn_after", "error_after"))
-
-
-def _call_for(node: Json) -> str:
-    if node["resource_type"] == "source":
-        return f"source('{node['source_name']}', '{node['name']}')"
-    return f"ref('{node['name']}'"

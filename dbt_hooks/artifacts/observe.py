@@ -6,6 +6,7 @@ from dbt_hooks.artifacts.descriptions import Describer
 from dbt_hooks.artifacts.files import blaming
 from dbt_hooks.artifacts.folder import Artifacts
 from dbt_hooks.artifacts.jobs import JobReader, invocation_key
+from dbt_hooks.artifacts.keys import Keys
 from dbt_hooks.artifacts.lineage import LineageReader
 from dbt_hooks.artifacts.macros import Macros
 from dbt_hooks.artifacts.warehouse import Warehouse
@@ -19,7 +20,7 @@ def observe(artifacts: Artifacts, warehouse: Warehouse, launch: Launch) -> Obser
     with blaming(project.manifest.path):
         macros = Macros(project)
         lineage = LineageReader(artifacts, warehouse, macros)
-        describer = Describer(project, artifacts.variable_values)
+        describer = Describer(project, Keys(project, lineage.datasets), artifacts.variable_values)
         jobs = list(JobReader(artifacts, lineage, describer, CodeVersions(project, macros), launch).jobs())
         datasets = list(dataset_reports(artifacts, lineage, describer))
         key, provisional_key = (

@@ -9,6 +9,7 @@ from dbt_hooks.artifacts.files import Artifact, Json, blaming, text_in
 from lineal.errors import InputError
 
 BUILT_KINDS = ("model", "seed", "snapshot")
+SEMANTIC_KINDS = ("semantic_model", "metric", "saved_query")
 _OPTIONAL_SECTIONS = ("exposures", "metrics", "semantic_models", "saved_queries", "functions", "unit_tests")
 
 
