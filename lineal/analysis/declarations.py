@@ -16,8 +16,10 @@ def declared(lens: Lens) -> Declarations:
     for row in lens.connection.execute(
         query.where(scopes.c.environment == lens.environment).order_by(scopes.c.name)
     ):
-        for name, items in vars(_adapter().validate_json(row.content)).items():
-            getattr(joined, name).extend(items)
+        one = _adapter().validate_json(row.content)
+        joined.teams += one.teams
+        joined.annotations += one.annotations
+        joined.glossary += one.glossary
     return joined
 
 

@@ -9,7 +9,8 @@ from sqlalchemy import select
 
 from lineal.analysis.lens import Lens
 from lineal.model import identity
-from lineal.model.reasons import SEED
+from lineal.model.flows import UNLINKED
+from lineal.model.reasons import SEED, SOURCE
 from lineal.store import bulk
 from lineal.store.tables import claims, datasets, descriptions, spans
 
@@ -31,7 +32,9 @@ class DatasetFacts:
 
     @property
     def gap(self) -> str | None:
-        return None if self.reason == SEED or self.instance == identity.ASSETS else self.reason
+        # An asset that reads whole tables lacks nothing, unless one of them was not found.
+        is_whole_asset = self.instance == identity.ASSETS and not (self.reason or "").startswith(UNLINKED)
+        return None if self.reason in (SEED, SOURCE) or is_whole_asset else self.reason
 
     @property
     def platform(self) -> str:

@@ -3,12 +3,13 @@
 import difflib
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, and_, func, select
+from sqlalchemy import ColumnElement, func, select
 
 from lineal.analysis.lens import Lens
+from lineal.analysis.patterns import names_match
 from lineal.analysis.walk import Place
 from lineal.errors import AmbiguousNameError, NotFoundError
-from lineal.store import bulk
+from lineal.store import bulk, naming
 from lineal.store.schema_history import load_histories
 from lineal.store.tables import claim_columns, column_edges, columns, datasets, scopes
 
@@ -30,7 +31,7 @@ def find(lens: Lens, name: str, *, datasets_only: bool = False) -> Place:
     """The one thing whose name ends in `name`. Namesakes on two servers are told apart by `INSTANCE/NAME`."""
     typed = name.strip()
     matches: list[Match] = []
-    for spelling in dict.fromkeys((typed, typed.translate(dict.fromkeys(map(ord, '"`[]'))))):
+    for spelling in naming.spellings(typed):
         matches = matches or _matches(lens, spelling, datasets_only)
     if not matches and "://" in typed:
         bare = typed.rpartition("/")[2]
@@ -38,11 +39,7 @@ def find(lens: Lens, name: str, *, datasets_only: bool = False) -> Place:
         matches = [match for match in found if match.qualified_name.lower() == typed.lower()]
     if not matches:
         raise NotFoundError(_unknown(lens, typed))
-    best = (
-        [match for match in matches if match.name == typed]
-        or [match for match in matches if match.name.lower() == typed.lower()]
-        or matches
-    )
+    best = list(naming.closest_spelled(typed, matches))
     if len(best) > 1:
         raise AmbiguousNameError(_ambiguous(typed, best))
     return best[0].place
@@ -69,7 +66,9 @@ def search(lens: Lens, text: str, limit: int = 20) -> list[Place]:
         select(datasets.c.id)
         .where(datasets.c.ending.contains(folded[::-1], autoescape=True))
         .order_by(
-            ~_starts_with(datasets.c.ending, folded[::-1]), func.length(datasets.c.name), datasets.c.name
+            ~naming.starts_with(datasets.c.ending, folded[::-1]),
+            func.length(datasets.c.name),
+            datasets.c.name,
         )
     )
     named: list[int] = list(lens.connection.scalars(query.limit(limit * 10)))
@@ -77,7 +76,7 @@ def search(lens: Lens, text: str, limit: int = 20) -> list[Place]:
     places = [Place.of_dataset(dataset_id) for dataset_id in named if dataset_id in present]
     if len(places) < limit:
         table, _, start = folded.rpartition(".")
-        candidates = _columns(lens, table, _starts_with(columns.c.folded, start), limit * 10)
+        candidates = _columns(lens, table, naming.starts_with(columns.c.folded, start), limit * 10)
         places += [match.place for match in sorted(candidates)]
     return places[:limit]
 
@@ -88,23 +87,15 @@ def _matches(lens: Lens, name: str, datasets_only: bool) -> list[Match]:
     # A bare word that is a dataset's name means the dataset, even if some column shares it.
     if datasets_only or (matches and "." not in folded):
         return matches
-    splits = [(folded[:dot], folded[dot + 1 :]) for dot, letter in enumerate(folded) if letter == "."]
-    for table, column in splits:
+    for table, column in naming.column_splits(folded):
         matches += _columns(lens, table, columns.c.folded == column)
     return matches or _columns(lens, "", columns.c.folded == folded, _MOST_COMPARED)
 
 
 def _datasets(lens: Lens, ending: str) -> list[Match]:
-    if not ending:
-        return []
-    rows = lens.connection.execute(
-        datasets.select().where(_starts_with(datasets.c.ending, ending[::-1]))
-    ).all()
-    whole_words = [row for row in rows if ending[0] == "/" or row.ending[len(ending) :][:1] in ("", ".", "/")]
-    present = lens.present([row.id for row in whole_words])
-    return [
-        Match(row.name, row.instance, Place.of_dataset(row.id)) for row in whole_words if row.id in present
-    ]
+    rows = naming.datasets_ending_in(lens.connection, ending)
+    present = lens.present([row.id for row in rows])
+    return [Match(row.name, row.instance, Place.of_dataset(row.id)) for row in rows if row.id in present]
 
 
 def _columns(lens: Lens, table: str, condition: ColumnElement[bool], limit: int | None = None) -> list[Match]:
@@ -138,16 +129,22 @@ def _in_use(lens: Lens, column_ids: set[int]) -> set[int]:
     }
 
 
-def _starts_with(column: ColumnElement[str], start: str) -> ColumnElement[bool]:
-    return and_(column >= start, column < start + chr(0x10FFFF))
+def suggestions(lens: Lens, name: str) -> list[str]:
+    """The several things that a NAME could mean, or else names like it."""
+    matches = _matches(lens, naming.spellings(name)[-1], datasets_only=False)
+    if len(matches) > 1:
+        return _told_apart(matches)
+    return [near for near in _near_matches(lens, name.lower()) if not names_match(name, near)]
+
+
+def _told_apart(matches: list[Match]) -> list[str]:
+    names = [match.name for match in matches]
+    spelled = (each.qualified_name if names.count(each.name) > 1 else each.name for each in matches[:200])
+    return sorted(spelled)[:_MOST_LISTED]
 
 
 def _ambiguous(typed: str, matches: list[Match]) -> str:
-    names = [match.name for match in matches]
-    spelled = sorted(
-        match.qualified_name if names.count(match.name) > 1 else match.name for match in matches[:200]
-    )
-    lines = spelled[:_MOST_LISTED]
+    lines = _told_apart(matches)
     if len(matches) > _MOST_LISTED:
         lines.append(f"and {len(matches) - _MOST_LISTED} more")
     return "\n  ".join([f"{typed!r} could mean several things. Give more of the name:", *lines])

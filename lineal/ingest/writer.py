@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
+from lineal.ingest import linking
+from lineal.ingest.declared_files import DeclarationWriter
 from lineal.ingest.jobs import code_id_of, job_id_of, record_jobs, run_id_of
 from lineal.ingest.late_schemas import outputs_of, reread_borrowers
 from lineal.ingest.literals import Mask
@@ -71,13 +73,31 @@ class _Ingest:
         if observation.scope.members is not None:
             members = [job_id_of(self.scope_id, key) for key in observation.scope.members]
             self.keeper.add_listing(observation.at, members)
+        declared = DeclarationWriter(self.connection, observation, self.scope_id, self.summary.environment)
         if observation.declarations is not None:
-            row = self.scope_id, observation.at, to_json(observation.declarations)
-            bulk.upsert(self.connection, tables.declarations, [row], newer="at")
+            declared.write(observation.declarations)
         real = [pair for pair in measured if not pair[0].candidate or pair[1].dataset.id in self.touched]
-        changed = self._record_datasets(real) | outputs_of(self.connection, self.keeper.save())
-        reread_borrowers(self.connection, changed)
+        has_flows = linking.has_flows(self.connection)
+        redescribed = self._redescribed(real) if has_flows else set()
+        changed = self._record_datasets(real)
+        moved_claims = self.keeper.save() | declared.moved_claims
+        reread_borrowers(self.connection, changed | outputs_of(self.connection, moved_claims))
+        if has_flows:
+            changed |= redescribed | declared.changed
+            linking.link(self.connection, declared.to_link, changed, moved_claims)
         return self.summary
+
+    def _redescribed(self, measured: list[tuple[DatasetReport, Measurement]]) -> set[int]:
+        """The datasets that the scope describes now and did not in its last report, or the reverse."""
+        now = {measurement.dataset.id for report, measurement in measured if report.description}
+        if not now:
+            return set()
+        described = tables.descriptions.c
+        query = select(described.dataset_id, described.at).where(described.scope_id == self.scope_id)
+        times = dict(self.connection.execute(query).all())
+        latest = max(times.values(), default=0)
+        before = {dataset_id for dataset_id, at in times.items() if at == latest}
+        return now - before if self.observation.scope.members is None else now ^ before
 
     def _measurement(self, report: DatasetReport) -> Measurement:
         dataset, source = dataset_of(report.ref), self.observation.source

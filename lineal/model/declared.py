@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from lineal.model.flows import DeclaredFile, DeclaredFolder
+
 
 @dataclass
 class Person:
@@ -52,3 +54,6 @@ class Declarations:
     teams: list[Team] = field(default_factory=list)
     annotations: list[Annotation] = field(default_factory=list)
     glossary: list[Term] = field(default_factory=list)
+    file: DeclaredFile | None = None
+    """This and `folder` are for ingest, and are not read back."""
+    folder: DeclaredFolder | None = None
