@@ -5,8 +5,11 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, select
 
+from lineal.ingest.ids import job_id_of as job_id_of
+from lineal.ingest.ids import run_id_of as run_id_of
 from lineal.ingest.literals import storable_text
 from lineal.ingest.names import dataset_of
+from lineal.ingest.twins import settle_own
 from lineal.model import identity
 from lineal.model.observation import PASSING_STATES, JobReport, Observation, Run
 from lineal.store import bulk
@@ -14,14 +17,6 @@ from lineal.store.ids import NOTHING, id_of, to_json
 from lineal.store.tables import codes, jobs, launches, runs
 
 Record = dict[str, Any]
-
-
-def job_id_of(scope_id: int, key: str) -> int:
-    return id_of("job", scope_id, key)
-
-
-def run_id_of(scope_id: int, key: str) -> int:
-    return id_of("run", scope_id, key)
 
 
 def code_id_of(job_id: int, job: JobReport) -> int:
@@ -36,6 +31,7 @@ def record_jobs(connection: Connection, observation: Observation, scope_id: int,
     _merge_into(connection, runs, [_run(*each, scope_id, observation.at) for each in ran], _merge_runs)
     launched = {(job_id, run.task.dag_id, run.task.task_id) for job_id, _, run in ran if run.task}
     bulk.insert_new(connection, launches, launched)
+    settle_own(connection, observation, scope_id)
 
 
 def _job(job_id: int, job: JobReport, scope_id: int, at: float) -> Record:

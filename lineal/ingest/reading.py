@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from lineal.ingest.claim import Claim, TableRows
 from lineal.ingest.names import Dataset, dataset_of
 from lineal.ingest.statement_claims import ColumnsOf, resolve_statement
-from lineal.model.observation import ColumnMapping, Lineage
-from lineal.model.reasons import FROM_CLIENT, NO_COLUMN_LINEAGE
-from lineal.store.ids import id_of, to_json
+from lineal.model.observation import ColumnMapping, Lineage, OutputNote
+from lineal.model.reasons import FROM_CLIENT, NO_COLUMN_LINEAGE, SETTLED_REASONS
+from lineal.store.ids import NOTHING, id_of, to_json
 
 
 @dataclass
@@ -79,10 +79,14 @@ def read_lineage(
             else:
                 # The text of an INSERT of values changes with its rows, and still is the same step.
                 slotted.append((_slot("" if statement.from_client else statement.shape, claim), claim))
+    sign = -1 if lineage.second_hand else 1
     for slot, claim in slotted:
-        while slot in reading.slots:
+        if lineage.second_hand and code_id == NOTHING:
+            # With no version of the code to tell an edit from a branch, an output's latest story stands.
+            slot = id_of(claim.output_id)
+        while sign * slot in reading.slots:
             slot = id_of(slot)
-        reading.slots[slot] = claim.write_rows(job_id, code_id, reading.rows)
+        reading.slots[sign * slot] = claim.write_rows(job_id, code_id, reading.rows)
         reading.touched.update((claim.output_id, *(dataset.id for dataset in claim.inputs)))
         if claim.defines_columns and not claim.gap:
             reading.definitions[claim.output_id] = list(claim.columns), claim.replaces_schema
@@ -122,7 +126,13 @@ def _declared_claims(lineage: Lineage, sql_claims: list[Claim], from_client: lis
     claims = dict(mapped)
     fed_by_client = {claim.output for claim in from_client}
     targets: list[Dataset | None] = [*outputs] or [*sorted(written), *mapped] or [None]
+    notes = {dataset_of(note.ref): note for note in lineage.notes}
     for output in targets:
+        if output and (note := notes.get(output)) and note.inputs is not None and output not in written:
+            claim = claims.setdefault(output, Claim(output))
+            for dataset in map(dataset_of, note.inputs):
+                claim.add_input(dataset, opaque=dataset not in claim.inputs)
+            continue
         is_explained = output is None or output in written or output in mapped
         sources = unexplained if is_explained else [*inputs, *queried]
         if not is_explained and not sources:
@@ -135,7 +145,18 @@ def _declared_claims(lineage: Lineage, sql_claims: list[Claim], from_client: lis
             claim.gap = lineage.reason or NO_COLUMN_LINEAGE
         for dataset in sources:
             claim.add_input(dataset, opaque=True)
+    for output, note in notes.items():
+        if output in claims and output not in written:
+            _add_note(claims[output], output, note)
     return list(claims.values())
+
+
+def _add_note(claim: Claim, output: Dataset, note: OutputNote) -> None:
+    for name, reason in note.reasons.items():
+        claim.add_column(output.column_name(name), None, reason)
+    claim.gap = note.gap or claim.gap or (None if claim.columns else NO_COLUMN_LINEAGE)
+    if claim.gap or any(reason not in SETTLED_REASONS for reason in note.reasons.values()):
+        claim.inputs = dict.fromkeys(claim.inputs, True)
 
 
 def _mapped_claims(mappings: list[ColumnMapping]) -> dict[Dataset | None, Claim]:

@@ -26,6 +26,9 @@ RESOLVER_VERSION = 1
 _WORTH_A_POOL = 100
 _WORTH_SHARING = 8
 
+Readings = dict[tuple[int, int], Reading]
+"""By job and digest of the report."""
+
 
 @dataclass
 class Report:
@@ -37,10 +40,13 @@ class Report:
     at: float
     mask: Mask
 
+    def __post_init__(self) -> None:
+        self.at = self.lineage.at or self.at
+
     @cached_property
     def digest(self) -> int:
         statements = [replace(statement, rows=None) for statement in self.lineage.statements]
-        content = to_json(replace(self.lineage, statements=statements, evidence="complete"))
+        content = to_json(replace(self.lineage, statements=statements, evidence="complete", at=None))
         return id_of(self.mask.key, RESOLVER_VERSION, parser_version, self.code_id, content)
 
     @cached_property
@@ -57,13 +63,13 @@ def read_reports(
 ) -> Iterator[tuple[Report, Reading]]:
     remembered = bulk.fetch_by_id(connection, last_readings, [report.job_id for report in reports])
     earlier = {
-        report.job_id: Reading.from_summary(row.summary)
+        (report.job_id, report.digest): Reading.from_summary(row.summary)
         for report in reports
         if (row := remembered.get(report.job_id)) and row.report_digest == report.digest
     }
+    unread = {(each.job_id, each.digest) for each in reports if each.lineage.statements} - earlier.keys()
     book.preload({dataset for each in reports for dataset in each.known_inputs | each.known_outputs})
-    to_resolve = sum(bool(each.lineage.statements) for each in reports if each.job_id not in earlier)
-    pool = _pool(workers) if workers > 1 and to_resolve >= _WORTH_A_POOL else None
+    pool = _pool(workers) if workers > 1 and len(unread) >= _WORTH_A_POOL else None
     to_remember = {}
     try:
         for wave in _waves(reports):
@@ -90,14 +96,17 @@ def _waves(reports: list[Report]) -> list[list[Report]]:
 
 
 def _read_wave(
-    wave: list[Report], earlier: dict[int, Reading], book: SchemaBook, pool: ProcessPoolExecutor | None
+    wave: list[Report], earlier: Readings, book: SchemaBook, pool: ProcessPoolExecutor | None
 ) -> Iterator[tuple[Report, Reading]]:
-    pending = []
+    pending, repeats, seen = [], [], set()
     for report in wave:
-        reading = earlier.get(report.job_id)
-        if reading and book.still_holds(reading.lookups, report.at):
+        key = report.job_id, report.digest
+        if (reading := earlier.get(key)) and book.still_holds(reading.lookups, report.at):
             yield report, reading
+        elif key in seen:
+            repeats.append(report)
         else:
+            seen.add(key)
             pending.append(report)
     guesses: Iterator[Reading] = iter(())
     if pool and len(pending) >= _WORTH_SHARING:
@@ -106,13 +115,14 @@ def _read_wave(
             for each in pending
         ]
         guesses = pool.map(_read_apart, pending, schemas, chunksize=min(32, len(pending) // _WORTH_SHARING))
-    for report in pending:
+    for report in (*pending, *repeats):
+        key = report.job_id, report.digest
         # A worker knows only the inputs that the source named; the SQL may read others.
-        guess = next(guesses, None)
-        yield (
-            report,
-            guess if guess and book.still_holds(guess.lookups, report.at) else _read_here(report, book),
-        )
+        reading = next(guesses, None) or earlier.get(key)
+        if not (reading and book.still_holds(reading.lookups, report.at)):
+            reading = _read_here(report, book)
+        earlier[key] = reading
+        yield report, reading
 
 
 def _read_here(report: Report, book: SchemaBook) -> Reading:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, select
 
 from lineal.ingest.names import Dataset, column_row
 from lineal.model import identity
+from lineal.model.observation import is_second_hand
 from lineal.sql.types import canonical_type
 from lineal.store import bulk
 from lineal.store.ids import NOTHING, id_of, to_json
@@ -68,9 +69,13 @@ def record_measurements(connection: Connection, measured: Collection[Measurement
         versions = histories[dataset.id]
         before = [version.since for version in versions]
         new.sort()
+        if versions and not _is_told(versions[-1]):
+            new = [schema for schema in new if not _is_told(schema)]
         first_touched = max(len(versions) - 1, 0)
-        if versions and not _follows(versions[-1], new):
+        if versions and not (_follows(versions[-1], new) and _same_kind(versions[-1], new)):
             versions, new, first_touched = [], _all_seen(connection, dataset), 0
+            # A program may see a table unlike its catalog, and the difference is no drift.
+            new = [schema for schema in new if not _is_told(schema)] or new
             bulk.delete(connection, schema_versions.c.dataset_id, [dataset.id])
         for schema in new:
             _fold(versions, schema, identity.dialect_of(dataset.instance) or "")
@@ -84,11 +89,23 @@ def record_measurements(connection: Connection, measured: Collection[Measurement
 def same_type(before: SeenColumn, after: SeenColumn, dialect: str) -> bool:
     if before.type == after.type or not before.type or not after.type:
         return True
+    # Spark's `long` and BigQuery's `INTEGER` may be one column.
+    if before.source != after.source and is_second_hand(after.source):
+        return True
     old_base, old_parameters = canonical_type(before.type, dialect)
     new_base, new_parameters = canonical_type(after.type, dialect)
     # One catalog query gives lengths and scales, another leaves them out.
     omitted = before.source != after.source and not (old_parameters and new_parameters)
     return old_base == new_base and (omitted or old_parameters == new_parameters)
+
+
+def _is_told(schema: Version | SeenSchema) -> bool:
+    # The last string of the JSON is the last column's source, which all columns share in kind.
+    return is_second_hand(schema.stored_columns.rsplit('"', 2)[1])
+
+
+def _same_kind(latest: Version, new: list[SeenSchema]) -> bool:
+    return all(_is_told(schema) == _is_told(latest) for schema in new)
 
 
 def _follows(latest: Version, new: list[SeenSchema]) -> bool:

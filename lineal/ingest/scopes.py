@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from lineal.model.observation import Observation
+from lineal.model.observation import Observation, is_second_hand
 from lineal.settings import DEFAULT_ENVIRONMENT
 from lineal.store import bulk
 from lineal.store.ids import id_of, public_id
@@ -15,13 +15,15 @@ REPLACED = "replaced"
 """The environment of a scope that was stored under a provisional instance, and since under a named one."""
 
 
+def scope_id_of(key: str | None, declared_environment: str | None) -> int:
+    # Saying `prod` aloud must not make a second copy of the jobs that were in it by default.
+    return id_of("scope", key, declared_environment or DEFAULT_ENVIRONMENT)
+
+
 def record_scope(connection: Connection, observation: Observation) -> tuple[int, str]:
     """Return the scope's id and environment."""
     scope, declared = observation.scope, observation.environment
-    # Saying `prod` aloud must not make a second copy of the jobs that were in it by default.
-    scope_id, replaces_id = (
-        id_of("scope", key, declared or DEFAULT_ENVIRONMENT) for key in (scope.key, scope.replaces)
-    )
+    scope_id, replaces_id = (scope_id_of(key, declared) for key in (scope.key, scope.replaces))
     stored = bulk.fetch_by_id(connection, scopes, [scope_id]).get(scope_id)
     before = stored._asdict() if stored else {}
     describes_all = scope.members is not None and any(each.description for each in observation.datasets)
@@ -29,7 +31,7 @@ def record_scope(connection: Connection, observation: Observation) -> tuple[int,
     record = {
         "id": scope_id,
         "name": scope.name,
-        "source": observation.source,
+        "source": before["source"] if before and is_second_hand(observation.source) else observation.source,
         "environment": before.get("environment", declared or DEFAULT_ENVIRONMENT),
         "orchestrated": before.get("orchestrated")
         or any(job.run and job.run.task for job in observation.jobs),

@@ -12,6 +12,11 @@ EXPIRY_RUNS = 3
 """Successes that must pass without a claim, so that a job that was merely paused loses nothing."""
 
 
+def _is_told(slot: int) -> bool:
+    """The claims that another tool told of take the negative slots."""
+    return slot < 0
+
+
 class Sighting(NamedTuple):
     at: float
     reading_id: int
@@ -59,13 +64,19 @@ class Timeline:
         intended = sighting.evidence == "intended"
         if intended and self.has_evidence:
             return
+        if any(map(_is_told, sighting.slots)):
+            if (self.has_evidence or intended) and self._has_own_claims(at):
+                return
+            self.held = {slot: held for slot, held in self.held.items() if _is_told(slot)}
+        elif sighting.slots:
+            self.held = {slot: held for slot, held in self.held.items() if not _is_told(slot)}
         if not self.has_evidence:
             self.held.clear()
         elif sighting.evidence == "complete":
             self.held = {
                 slot: held._replace(misses=held.misses + 1)
                 for slot, held in self.held.items()
-                if held.code_id == sighting.code_id
+                if (held.code_id == sighting.code_id or (_is_told(slot) and not sighting.slots))
                 and (at - held.last_seen < EXPIRY_SECONDS or held.misses + 1 < EXPIRY_RUNS)
             }
         # A failed try that did nothing does not outweigh what the job was meant to do.
@@ -84,6 +95,11 @@ class Timeline:
         self.has_evidence = False
         self.held.clear()
         self._close_released(at)
+
+    def _has_own_claims(self, at: float) -> bool:
+        return any(
+            not _is_told(slot) and at - held.last_seen < EXPIRY_SECONDS for slot, held in self.held.items()
+        )
 
     def _close_released(self, at: float) -> None:
         for claim_id in self.open.keys() - {held.claim_id for held in self.held.values()}:

@@ -23,6 +23,11 @@ Evidence = Literal["complete", "partial", "intended"]
 """
 
 
+def is_second_hand(source: str) -> bool:
+    """Whether the source gives a program's view of tables, where the others read the catalog."""
+    return source.partition("/")[0] in ("openlineage", "python")
+
+
 @dataclass(frozen=True)
 class DatasetRef:
     """A table, file or other asset. Build one with the functions of `lineal.model.identity`."""
@@ -149,6 +154,18 @@ class ColumnMapping:
 
 
 @dataclass
+class OutputNote:
+    """What a source without SQL knows of one output, beyond its column mappings."""
+
+    ref: DatasetRef
+    inputs: list[DatasetRef] | None = None
+    """The inputs that feed it, if the source can tell them from the job's others."""
+    reasons: dict[str, str] = field(default_factory=dict)
+    """Why a column has no direct source, or not all of them."""
+    gap: str | None = None
+
+
+@dataclass
 class Lineage:
     """What a job read and wrote.
 
@@ -165,6 +182,11 @@ class Lineage:
     """Why `outputs` have no column lineage, such as "Python model" or "not compiled"."""
     gap: str | None = None
     """Why the report may be missing reads or writes, such as a collector's cap."""
+    notes: list[OutputNote] = field(default_factory=list)
+    second_hand: bool = False
+    """Told by another tool. It shows only while the job has no lineage that Lineal saw for itself."""
+    at: float | None = None
+    """When it held, if neither at the end of the run nor at the observation's time."""
 
 
 @dataclass
@@ -190,6 +212,10 @@ class TaskTry:
     run_id: str
     try_number: int | None = None
     map_index: int | None = None
+
+    def relayed_key(self) -> str:
+        """The key of this try's run where another tool reports it, which lacks Airflow's id for it."""
+        return f"try:{self.task_id}:{self.run_id}:{self.try_number}:{self.map_index}"
 
 
 @dataclass

@@ -9,6 +9,7 @@ SEED = "seed"
 """The rows are part of the project, so there is nothing further up to know."""
 FROM_CLIENT = "values supplied by the job's code"
 NO_COLUMN_LINEAGE = "only table lineage was reported"
+NOT_MAPPED = "no source was reported for this column"
 NOT_WRITTEN = "not set by the job's SQL"
 NOT_SHOWN = "written by a DAG that you may not read"
 

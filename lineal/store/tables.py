@@ -293,6 +293,16 @@ declarations = Table(
     "declarations", metadata, key_column("scope_id"), required("at", Double), required("content", Json)
 )
 
+event_records = Table(
+    "event_records",
+    metadata,
+    id_column(),
+    Column("parent_id", Id, index=True),
+    Column("kept_until", Double, index=True),
+    required("content", Json),
+    comment="What the OpenLineage events of one run, job or dataset have said so far, without secrets.",
+)
+
 tokens = Table(
     "tokens",
     metadata,
