@@ -60,7 +60,7 @@ class CodeVersions:
             parts.append(json.dumps(config, sort_keys=True))
         if not text:
             parts += [json.dumps(node.get("checksum"), sort_keys=True), node.get("label") or ""]
-            parts += sorted(self._project.inputs(node["unique_id"]))
+            parts += sorted({*parents, *self._project.inputs(node["unique_id"])})
         return _hash(parts)
 
 

@@ -1,10 +1,10 @@
-"""What people wrote about a node. Of `meta`, only owners and privacy flags are taken: it may hold anything."""
+"""What people wrote about a node. Of `meta` only owners and privacy flags count: the rest may be secret."""
 
 from collections.abc import Collection, Iterable, Iterator
 
 from dbt_hooks.artifacts.files import Json, text_in
 from dbt_hooks.artifacts.keys import Keys, bare_name
-from dbt_hooks.artifacts.project import SEMANTIC_KINDS, Project, config_of, materialization
+from dbt_hooks.artifacts.project import Project, config_of, is_semantic, materialization
 from lineal.model.observation import Column, ColumnNote, Description
 
 _OWNER_KEYS = ("owner", "owners")
@@ -80,7 +80,7 @@ def _type(node: Json) -> str | None:
         return "ml_model" if node.get("type") == "ml" else text_in(node, "type")
     if node["resource_type"] == "source":
         return None
-    if node["resource_type"] in SEMANTIC_KINDS:
+    if is_semantic(node):
         return str(node["resource_type"])
     return "view" if materialization(node) in _VIEWS else "table"
 

@@ -7,12 +7,13 @@ from pathlib import Path
 from dbt_hooks.artifacts.files import Json, text_in
 from dbt_hooks.artifacts.folder import Artifacts
 from dbt_hooks.artifacts.macros import Macros
-from dbt_hooks.artifacts.project import config_of, is_relation, materialization
+from dbt_hooks.artifacts.project import config_of, is_relation, is_semantic, materialization
 from dbt_hooks.artifacts.results import Result
 from dbt_hooks.artifacts.snapshots import with_history_columns
 from dbt_hooks.artifacts.warehouse import Warehouse
 from lineal.model import identity
 from lineal.model.observation import DatasetRef, Evidence, Lineage, Statement
+from lineal.sources.bi.assets import asset_ref
 
 # dbt leaves these databases' search path alone, so a bare name is not in the target's schema first.
 _SESSION_SCHEMAS = {"postgres": "public", "redshift": "public", "duckdb": "main"}
@@ -27,6 +28,11 @@ class LineageReader:
         self._warehouse = warehouse
         self._macros = macros
         self.datasets = {key: warehouse.dataset(n) for key, n in project.nodes.items() if is_relation(n)}
+        self.semantic_assets = {
+            key: asset_ref(project.name, node["resource_type"], node["name"])
+            for key, node in project.nodes.items()
+            if is_semantic(node)
+        }
         # Snowflake's names are unquoted unless a project asks otherwise, and a session's are exact.
         quoted = (project.manifest.content["metadata"].get("quoting") or {}).get("schema")
         spell = str.upper if warehouse.platform == "snowflake" and not quoted else str
@@ -42,9 +48,9 @@ class LineageReader:
         evidence = self._evidence(result, known=bool(sql or reason))
         if not sql:
             outputs = [target, *by_products.values()]
-            return Lineage(evidence, [], self._inputs(node), outputs, reason=reason or _NOT_COMPILED)
+            return Lineage(evidence, [], self.inputs(node), outputs, reason=reason or _NOT_COMPILED)
         is_snapshot = node["resource_type"] == "snapshot"
-        statement = self._statement(node, with_history_columns(node, sql) if is_snapshot else sql)
+        statement = self.statement(node, with_history_columns(node, sql) if is_snapshot else sql)
         statement.target = target
         statements = [statement]
         if file := by_products.get("file"):
@@ -72,15 +78,17 @@ class LineageReader:
 
     def of_test(self, node: Json, result: Result | None) -> Lineage:
         if sql := self._sql(node, result):
-            return Lineage(self._evidence(result, known=True), [self._statement(node, sql)])
-        return Lineage("intended", inputs=self._inputs(node), reason=_NOT_COMPILED)
+            return Lineage(self._evidence(result, known=True), [self.statement(node, sql)])
+        return Lineage("intended", inputs=self.inputs(node), reason=_NOT_COMPILED)
 
     def of_exposure(self, node: Json) -> Lineage:
-        return Lineage(
-            "complete", inputs=self._inputs(node), outputs=[exposure_asset(node)], reason="exposure"
-        )
+        inputs = []
+        for key in self._project.parents(node):
+            named = self.datasets.get(key) or self.semantic_assets.get(key)
+            inputs += [named] if named else self.inputs(self._project.nodes[key])
+        return Lineage("complete", inputs=inputs, outputs=[exposure_asset(node)], reason="exposure")
 
-    def _inputs(self, node: Json) -> list[DatasetRef]:
+    def inputs(self, node: Json) -> list[DatasetRef]:
         return [self.datasets[key] for key in self._project.inputs(node["unique_id"])]
 
     def _evidence(self, result: Result | None, known: bool) -> Evidence:
@@ -88,13 +96,13 @@ class LineageReader:
             return result.evidence if known else "intended"
         return "complete" if known and not self._invocation else "intended"
 
-    def _statement(self, node: Json, sql: str) -> Statement:
+    def statement(self, node: Json, sql: str) -> Statement:
         # Nothing later knows dbt's working directory, so the files of sources get their whole paths here.
         for key in self._project.inputs(node["unique_id"]):
             if location := self._warehouse.source_location(self._project.nodes[key]):
                 whole = self._warehouse.absolute(location).replace("'", "''")
                 sql = sql.replace(f"'{location}'", f"'{whole}'")
-        inputs = self._inputs(node)
+        inputs = self.inputs(node)
         return Statement(
             sql,
             self._warehouse.instance,

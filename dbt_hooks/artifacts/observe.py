@@ -9,6 +9,7 @@ from dbt_hooks.artifacts.jobs import JobReader, invocation_key
 from dbt_hooks.artifacts.keys import Keys
 from dbt_hooks.artifacts.lineage import LineageReader
 from dbt_hooks.artifacts.macros import Macros
+from dbt_hooks.artifacts.semantic_layer import SemanticLayer
 from dbt_hooks.artifacts.warehouse import Warehouse
 from dbt_hooks.launch import Launch
 from lineal.model import identity
@@ -23,6 +24,9 @@ def observe(artifacts: Artifacts, warehouse: Warehouse, launch: Launch) -> Obser
         describer = Describer(project, Keys(project, lineage.datasets), artifacts.variable_values)
         jobs = list(JobReader(artifacts, lineage, describer, CodeVersions(project, macros), launch).jobs())
         datasets = list(dataset_reports(artifacts, lineage, describer))
+        for job_key, asset in SemanticLayer(project, warehouse, lineage, describer).assets():
+            jobs.append(asset.job(job_key))
+            datasets.append(asset.report())
         key, provisional_key = (
             f"dbt:{project.name}@{instance}/{project.database or ''}.{project.schema or ''}"
             for instance in (warehouse.instance, identity.provisional_instance(project.adapter))

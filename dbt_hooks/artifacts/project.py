@@ -9,7 +9,6 @@ from dbt_hooks.artifacts.files import Artifact, Json, blaming, text_in
 from lineal.errors import InputError
 
 BUILT_KINDS = ("model", "seed", "snapshot")
-SEMANTIC_KINDS = ("semantic_model", "metric", "saved_query")
 _OPTIONAL_SECTIONS = ("exposures", "metrics", "semantic_models", "saved_queries", "functions", "unit_tests")
 
 
@@ -92,6 +91,12 @@ def materialization(node: Json) -> str:
 def is_relation(node: Json) -> bool:
     kind = node["resource_type"]
     return kind == "source" or (kind in BUILT_KINDS and materialization(node) != "ephemeral")
+
+
+def is_semantic(node: Json) -> bool:
+    # The metrics of dbt before 1.6 have no `type_params`, and nothing serves them any more.
+    kind = node["resource_type"]
+    return kind in ("semantic_model", "saved_query") or (kind == "metric" and "type_params" in node)
 
 
 def is_foreign(node: Json) -> bool:

@@ -1,0 +1,1 @@
+"""What the readers of BI tools and semantic layers share."""
