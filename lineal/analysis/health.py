@@ -9,6 +9,7 @@ from pathlib import Path
 from sqlalchemy import func, select
 
 from lineal.analysis.lens import Lens
+from lineal.analysis.loose_ends import find_loose_ends
 from lineal.ingest import inbox
 from lineal.model import identity
 from lineal.model.checkup import Finding
@@ -17,6 +18,7 @@ from lineal.store.database import Store
 from lineal.store.tables import datasets, jobs, scopes
 
 _LOW_SPACE = 200 << 20
+_LOOSE_ENDS_LISTED = 5
 
 
 def checks(_project_dir: Path) -> Iterator[Finding]:
@@ -29,6 +31,7 @@ def checks(_project_dir: Path) -> Iterator[Finding]:
             yield Finding("ok", "Store", store.address)
         yield from _inbox(store)
         yield from _contents(store)
+        yield from _declarations(store)
 
 
 def _home(settings: Settings) -> Finding:
@@ -66,6 +69,14 @@ def _inbox(store: Store) -> Iterator[Finding]:
         yield Finding(
             "warning", "Quarantine", detail, f"Move them to {settings.inbox} to try again, or delete them."
         )
+
+
+def _declarations(store: Store) -> Iterator[Finding]:
+    with store.read() as connection:
+        loose_ends = find_loose_ends(Lens(connection, store.settings.environment))
+    remedy = f"Mend the name, or wait for its dataset. `lineal unlinked` lists all {len(loose_ends):,}."
+    for loose_end in loose_ends[:_LOOSE_ENDS_LISTED]:
+        yield Finding("warning", "Declared", str(loose_end), remedy)
 
 
 def _contents(store: Store) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ from lineal.ingest.replication import Copy, copies
 from lineal.model import identity
 from lineal.model.flows import UNLINKED, End, Flow, Link, Replication
 from lineal.model.reasons import NO_COLUMN_LINEAGE, SOURCE
+from lineal.store.naming import last_word
 
 
 class LinkedFlow:
@@ -64,7 +65,7 @@ class LinkedFlow:
     def _replicate(self, rule: Replication, line: int | None) -> None:
         self.words.add(rule.source_instance)
         for copy in copies(rule, self._directory):
-            self.words.add(copy.target.dataset.instance)
+            self.words.add(last_word(copy.target.name))
             claim = self._copy(copy)
             is_table = identity.dialect_of(rule.target_instance)
             claim.output_type, claim.defines_columns = ("table", False) if is_table else ("topic", True)

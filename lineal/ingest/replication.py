@@ -52,8 +52,7 @@ def copies(rule: Replication, directory: Directory) -> Iterator[Copy]:
 
 def _target(rule: Replication, name: str) -> DatasetRef:
     for rename in rule.renames:
-        if match := re.fullmatch(rename.pattern, name):
-            name = match.expand(rename.replacement)
+        name = re.sub(rename.pattern, rename.replacement, name)
     if not identity.dialect_of(rule.target_instance):
         return DatasetRef(rule.target_instance, (name,))
     given = name.split(".")[-len(rule.target_parts) - 1 :]

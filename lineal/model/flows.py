@@ -40,9 +40,10 @@ class Selection:
 
 @dataclass
 class Rename:
+    """The arguments of `re.sub`."""
+
     pattern: str
     replacement: str
-    """A template for `re.Match.expand`."""
 
 
 @dataclass

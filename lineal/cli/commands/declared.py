@@ -1,4 +1,4 @@
-"""`lineal ingest declared` and `lineal unlinked`"""
+"""`lineal ingest declared`, `lineal ingest debezium` and `lineal unlinked`"""
 
 from collections import Counter
 from pathlib import Path
@@ -22,6 +22,37 @@ def ingest_declared(
     from lineal.sources.declaring import observe_all
 
     _store(observe_all("declared", paths, SUFFIXES, observe))
+
+
+def ingest_debezium(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="JSON or .properties files, or folders of them.")
+    ],
+    kafka: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="The broker by which other sources name the topics."),
+    ] = None,
+    instance: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CONNECTOR=URL", help="The address by which other sources know its database server."
+        ),
+    ] = None,
+) -> None:
+    """Store which tables Debezium captures into which topics, and where JDBC sinks put them."""
+    from lineal.errors import InputError
+    from lineal.model.identity import instance_from_url
+    from lineal.sources.debezium.observe import SUFFIXES, ConnectorReader
+    from lineal.sources.declaring import observe_all
+
+    try:
+        urls = dict(each.split("=", 1) for each in instance or ())
+        instances = {connector: instance_from_url(url) for connector, url in urls.items()}
+    except ValueError:
+        raise InputError("Write --instance like orders-cdc=postgres://db.example:5432.") from None
+    brokers = instance_from_url(f"kafka://{kafka.removeprefix('kafka://')}") if kafka else "kafka"
+    reader = ConnectorReader(brokers, instances, lambda note: typer.echo(printable(note), err=True))
+    _store(observe_all("debezium", paths, SUFFIXES, reader.observe))
 
 
 def unlinked(as_json: JsonOption = False) -> None:
@@ -77,4 +108,4 @@ def _contents(observation: "Observation") -> str:
     return ", ".join(counted(number, kind) for kind, number in kinds.items() if number) or "nothing"
 
 
-COMMANDS = {"ingest.declared": ingest_declared, "unlinked": unlinked}
+COMMANDS = {"ingest.declared": ingest_declared, "ingest.debezium": ingest_debezium, "unlinked": unlinked}

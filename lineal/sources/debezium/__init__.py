@@ -1,0 +1,1 @@
+"""Kafka Connect configurations: Debezium sources and JDBC sinks."""
