@@ -8,6 +8,7 @@ from sqlglot.dialects.dialect import Dialect
 from sqlglot.tokens import Tokenizer
 
 from lineal.sql.names import CaseRules, case_rules
+from lineal.sql.sqlglot_mode import leave_array_joins
 
 _FAMILIES = {
     "bigquery": "bigquery",
@@ -72,6 +73,7 @@ def rules_of(name: str) -> Rules:
     base = Dialect.get_or_raise("trino").tokenizer_class if name == "athena" else dialect.tokenizer_class
     tokenizer: type[Tokenizer] = type("Tokenizer", (base,), {"COMMANDS": set()})
     marks = ["{#", *(mark if isinstance(mark, str) else mark[0] for mark in tokenizer.COMMENTS)]
+    leave_array_joins(dialect.parser_class)
     return Rules(
         name=name,
         family=family,

@@ -1,6 +1,5 @@
 """Parses each statement with sqlglot, within limits that keep its compiled parser from crashing."""
 
-import logging
 import re
 import threading
 from array import array
@@ -20,6 +19,7 @@ from lineal.sql.masking import Mask
 from lineal.sql.rewrites import reworded
 from lineal.sql.source import Source, kinds_of
 from lineal.sql.splitting import QUERY_WORDS, Piece, split, tokenised
+from lineal.sql.sqlglot_mode import set_resolving
 from lineal.sql.words import Words, made_up, word
 
 _NO_LINEAGE = re.compile(
@@ -60,14 +60,6 @@ _TOKENS_ON_ANY_STACK = 1_000
 _DEPTH_ON_ANY_STACK = 24
 _STACK_BYTES_PER_TOKEN = 2_048
 _stack_size_lock = threading.Lock()
-_this_thread = threading.local()
-
-# sqlglot's warnings quote the statement, literals and all.
-logging.getLogger("sqlglot").addFilter(lambda _: not getattr(_this_thread, "is_quiet", False))
-
-
-def keep_sqlglot_quiet(is_quiet: bool) -> None:
-    _this_thread.is_quiet = is_quiet
 
 
 @dataclass
@@ -162,7 +154,7 @@ def _tree(piece: Piece, source: Source) -> exp.Expr:
         raise Unresolvable(f"nested more than {limits.MAX_BRACKET_DEPTH} deep")
     if depth <= _DEPTH_ON_ANY_STACK and _open_tokens(kinds, depth) <= _TOKENS_ON_ANY_STACK:
         return _parse_or_reword(tokens, source)
-    with ThreadPoolExecutor(1, initializer=keep_sqlglot_quiet, initargs=(True,)) as thread:
+    with ThreadPoolExecutor(1, initializer=set_resolving, initargs=(True,)) as thread:
         with _stack_size_lock:
             usual = threading.stack_size((16 + len(tokens) * _STACK_BYTES_PER_TOKEN // 2**20) * 2**20)
             try:

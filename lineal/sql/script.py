@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from lineal.sql.catalog import Catalog
 from lineal.sql.dialects import Rules, rules_of
 from lineal.sql.limits import MAX_SCRIPT_CHARACTERS
-from lineal.sql.parsing import Parsed, keep_sqlglot_quiet, parse_text
+from lineal.sql.parsing import Parsed, parse_text
 from lineal.sql.reading import Write
 from lineal.sql.result import OutputColumn, Script, Session, StatementLineage, TableName
 from lineal.sql.source import shape_of
+from lineal.sql.sqlglot_mode import set_resolving
 from lineal.sql.statements import resolve_statement
 from lineal.sql.values import Value
 
@@ -29,11 +30,11 @@ def _undisturbed() -> Iterator[None]:
     """Collecting garbage while a tree grows only visits it again and again."""
     was_collecting = gc.isenabled()
     gc.disable()
-    keep_sqlglot_quiet(True)
+    set_resolving(True)
     try:
         yield
     finally:
-        keep_sqlglot_quiet(False)
+        set_resolving(False)
         if was_collecting:
             gc.enable()
 

@@ -1,0 +1,91 @@
+"""Structs and rows, their fields and elements, and methods."""
+
+from sqlglot import exp
+
+from lineal.sql.expressions.walk import collect, defined, handles, value_of
+from lineal.sql.scope import Scope
+from lineal.sql.stars import expand_star, is_star
+from lineal.sql.values import Relation, Role, Use, Value
+
+_ELEMENTS = (exp.Bracket, exp.GetExtract, exp.StructExtract, exp.JSONExtract, exp.JSONExtractScalar)
+
+
+@handles(exp.Star, exp.Columns)
+def _star(node: exp.Expr, scope: Scope, role: Role, uses: list[Use]) -> None:
+    uses.append((expand_star(node, scope, defined).whole_row(), role))
+
+
+@handles(exp.Dot)
+def _dot(node: exp.Dot, scope: Scope, role: Role, uses: list[Use]) -> None:
+    owner, member = node.this, node.expression
+    names = _dotted_names(owner, scope)
+    if isinstance(member, exp.Star):
+        _star(node, scope, role, uses)
+    elif isinstance(member, exp.Identifier):
+        name = scope.reading.name(member)
+        value = scope.path([*names, name]) if names else scope.field(value_of(owner, scope), name)
+        uses.append((value, role))
+    else:
+        # `name.upper()` calls a method of a column, but `schema.f()` only says where the function lives.
+        if not names:
+            collect(owner, scope, role, uses)
+        elif scope.known(names[0]) or (len(names) > 1 and scope.table(names[:1])):
+            uses.append((scope.path(names), role))
+        collect(member, scope, role, uses)
+
+
+def _dotted_names(node: exp.Expr, scope: Scope) -> list[str]:
+    parts = list(node.flatten(unnest=False)) if isinstance(node, exp.Dot) else [node]
+    is_name = all(isinstance(part, exp.Identifier) for part in parts)
+    return [scope.reading.name(part) for part in parts] if is_name else []
+
+
+@handles(*_ELEMENTS)
+def _element(node: exp.Expr, scope: Scope, role: Role, uses: list[Use]) -> None:
+    """`s['a']`, `list[1]` or `json -> 'a'`: only the named field flows, if the fields are known."""
+    if type(node.this) in _ELEMENTS and node.depth > 100:
+        collect([*node.args.values()], scope, role, uses)
+        return
+    owner = value_of(node.this, scope)
+    keys = node.expressions or [node.expression]
+    for key in _keys(keys[0], scope) if owner.fields and len(keys) == 1 else ():
+        found = owner.fields and (owner.fields().index.get(key) or owner.fields().in_any_case(key))
+        owner = scope.field(owner, key) if not found else scope.reading.refer(found)
+    uses.append((owner, role))
+    collect([node.expression, node.expressions], scope, role, uses)
+
+
+def _keys(node: exp.Expr | None, scope: Scope) -> list[str]:
+    if isinstance(node, exp.JSONPath):
+        return [part.name for part in node.expressions if isinstance(part, exp.JSONPathKey)]
+    return [scope.reading.name(node)] if node is not None and node.is_string else []
+
+
+@handles(exp.Struct)
+def collect_struct(node: exp.Expr, scope: Scope, role: Role, uses: list[Use]) -> None:
+    names: list[str] = []
+    values: list[Value] = []
+    for position, member in enumerate(node.expressions, 1):
+        is_extended = position == 1 and node.name.lower() == "struct_insert"
+        if is_extended or is_star(member):
+            relation = _extended(member, scope) if is_extended else expand_star(member, scope, defined)
+            names += relation.names
+            values += relation.values
+            if relation.gap:
+                uses.append((Value({}, gap=relation.gap), role))
+            continue
+        key = member.this if isinstance(member, exp.PropertyEQ) else member.args.get("alias") or member
+        inner = member.expression if isinstance(member, exp.PropertyEQ) else member.unalias()
+        is_named = isinstance(key, exp.Identifier | exp.Column) or (key is not member and key.is_string)
+        if key is not member and not isinstance(key, exp.Identifier | exp.Literal):
+            collect(key, scope, role, uses)
+        elif isinstance(key, exp.Identifier):
+            scope.reading.source.kept_names.add(key.name)
+        names.append(scope.reading.name(key) if is_named else f"_field_{position}")
+        values.append(defined(inner, scope))
+    uses.append((Relation(names, values).whole_row(), role))
+
+
+def _extended(struct: exp.Expr, scope: Scope) -> Relation:
+    value = value_of(struct, scope)
+    return value.fields() if value.fields else Relation(["_field_1"], [value])
