@@ -14,12 +14,13 @@ from lineal.analysis.owners import Ownership
 from lineal.analysis.runs import last_runs
 from lineal.analysis.tasks import Task, current_tasks, launching_tasks
 from lineal.model.coverage import Lack
+from lineal.model.flows import MANUAL
+from lineal.model.identity import ASSETS
 from lineal.model.observation import PASSING_STATES
-from lineal.model.reasons import NO_COLUMN_LINEAGE, SEED, SETTLED_REASONS
+from lineal.model.reasons import NO_COLUMN_LINEAGE, SETTLED_REASONS
 from lineal.store.ids import NOTHING, public_id
 from lineal.store.tables import claim_columns, claims, columns, dataset_edges, datasets, jobs, runs, spans
 
-MANUAL = "manual"
 _DELIVERY_SECONDS = 30
 """The scheduler's word that a task ended can overtake the task's own."""
 
@@ -76,10 +77,10 @@ class Census:
         item.is_orphan = not (is_fed or is_read)
         item.is_final = is_fed and not is_read and fact.type in ("table", "view")
         # A source has no writer, and SQL that reads no table has no gap: both are fully known.
-        if not is_fed and fact.reason not in (None, SEED):
-            item.lacks["lineage"] = "its writer does not say what it reads"
-        elif item.is_orphan and not fact.writers:
-            item.lacks["lineage"] = "no job reads or writes it"
+        if not is_fed and fact.gap:
+            item.lacks["lineage"] = f"its inputs are not known ({fact.gap})"
+        elif item.is_orphan and (not fact.writers or fact.instance == ASSETS):
+            item.lacks["lineage"] = "nothing feeds or reads it"
         if fact.type == MANUAL:
             properties = fact.description.get("properties", {})
             item.purpose, item.review_by = properties.get("reason"), _date(properties.get("review_by"))

@@ -6,11 +6,12 @@ from collections.abc import Callable, Collection, Iterable
 from datetime import date, timedelta
 from typing import Any
 
-from lineal.analysis.census import MANUAL, Census, Item
+from lineal.analysis.census import Census, Item
 from lineal.analysis.lens import Lens, moment
 from lineal.analysis.owners import directory
 from lineal.errors import InputError, NotFoundError
 from lineal.model.coverage import Coverage, DailyShare, Gap, Listed, ManualStep, NamedShare
+from lineal.model.flows import MANUAL
 from lineal.store import bulk
 from lineal.store.coverage_tables import coverage_days
 
@@ -58,7 +59,7 @@ def _report(lens: Lens, items: list[Item], trend: list[DailyShare]) -> Coverage:
             Listed(**_listing(item), reason=item.lacks["lineage"]) for item in items if not item.id
         ],
         unresolved_columns=[
-            Listed(**_listing(item) | {"name": name}, reason=reason)
+            Listed(name=name, type=item.type, id=item.id, owners=item.owners, reason=reason)
             for item in items
             for name, reason in sorted(item.unresolved.items())
         ],

@@ -1,5 +1,7 @@
 """Compares a table's schema with its declaration, its contract and what its consumers read."""
 
+from typing import Any
+
 from sqlalchemy import select
 
 from lineal.analysis.declarations import declared
@@ -124,7 +126,7 @@ class Guard:
         for name in known | found:
             before, now = known.get(name), found.get(name)
             basis = expected[name].basis if name in expected else None
-            shared = {"column": name, "expected": before, "found": now, "basis": basis}
+            shared: dict[str, Any] = {"column": name, "expected": before, "found": now, "basis": basis}
             if name not in known:
                 differences.append(Difference(**shared, change="added", breaking=False))
             elif name not in found:

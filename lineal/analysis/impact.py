@@ -17,7 +17,8 @@ from lineal.model.impact import Affected, ChangeKind, Effect, Impact, Unknown
 from lineal.store.ids import public_id
 from lineal.store.tables import columns, jobs
 
-_RANKS: dict[Verdict, int] = {verdict: rank for rank, verdict in enumerate((*get_args(Effect), "unknown"))}
+_LISTED_AS_THEIR_OUTPUT = ("model", "snapshot", "asset")
+_RANKS: dict[str, int] = {verdict: rank for rank, verdict in enumerate((*get_args(Effect), "unknown"))}
 
 
 class ProposedChange(NamedTuple):
@@ -71,7 +72,7 @@ def _findings(
             continue
         if reader.output_id and hit.causes & ~own_causes.get(reader.output_id, 0):
             _add(on_datasets, reader.output_id, verdict, hit).columns |= hit.columns
-        if reader.job_kind == "task" or not reader.output_id:
+        if not (reader.is_asset or reader.job_kind in _LISTED_AS_THEIR_OUTPUT):
             _add(on_jobs, reader.job_id, verdict, hit)
         # dbt does not run an exposure, so no task fails with it.
         for task in () if reader.is_asset else launchers.get(reader.job_id, ()):

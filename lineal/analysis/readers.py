@@ -7,7 +7,9 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from lineal.analysis.lens import Lens
+from lineal.analysis.walk import Place
 from lineal.model import identity
+from lineal.store.ids import NOTHING
 from lineal.store.tables import claims, column_edges, columns, dataset_edges, datasets, jobs, spans
 
 
@@ -21,19 +23,16 @@ class Reader(NamedTuple):
     output_id: int
     """NOTHING for a job that only reads."""
     is_asset: bool
-    """The output is a dashboard or the like."""
+    """The output is a dashboard or the like, and not just the name of a task's outlet."""
     names_columns: bool
     """The output's columns go by the query's names, and are not filled by position."""
-    rebuilds: bool
+    takes_any_shape: bool
+    """The output is made anew, or there is none, so no existing columns have to be matched."""
     gap: str | None
 
 
-class Use(NamedTuple):
-    """A column edge, seen from its source."""
-
-    target_id: int
-    relation: str
-    subtype: str
+Use = tuple[int, str, str]
+"""A column edge seen from its source: target, relation and subtype. There are too many for a class."""
 
 
 class Readers:
@@ -58,12 +57,15 @@ class Readers:
         self.load((), names)
         return names
 
-    def sources_of(self, claim_id: int, column_ids: Collection[int]) -> list[tuple[int, int]]:
-        """The direct sources that a claim gives these columns, as pairs of column and dataset."""
+    def sources_of(self, column_ids: Collection[int]) -> dict[tuple[int, int], list[Place]]:
+        """The direct sources of these columns, by claim and column."""
         edges = column_edges.c
-        query = select(edges.source_id, columns.c.dataset_id).join(columns, columns.c.id == edges.source_id)
-        query = query.where(edges.claim_id == claim_id, edges.relation == "direct")
-        return self._lens.fetch(query, edges.target_id, column_ids)
+        query = select(edges.claim_id, edges.target_id, edges.source_id, columns.c.dataset_id)
+        query = query.join(columns, columns.c.id == edges.source_id).where(edges.relation == "direct")
+        sources = defaultdict(list)
+        for claim_id, target, *source in self._lens.fetch(query, edges.target_id, column_ids):
+            sources[claim_id, target].append(Place(*source))
+        return sources
 
     def inputs_of(self, claim_id: int) -> list[int]:
         query = select(dataset_edges.c.source_id).where(dataset_edges.c.claim_id == claim_id)
@@ -82,7 +84,7 @@ class Readers:
         return found
 
     def _load_columns(self, wanted: set[int]) -> set[int]:
-        self.of_column |= {column_id: defaultdict(list) for column_id in wanted}
+        self.of_column |= {column_id: {} for column_id in wanted}
         edges = column_edges.c
         query = select(edges.source_id, edges.claim_id, edges.target_id, edges.relation, edges.subtype)
         found = set()
@@ -90,14 +92,17 @@ class Readers:
             self._lens.held(query, edges.claim_id), edges.source_id, wanted
         ):
             found.add(claim_id)
-            self.of_column[source][claim_id].append(Use(target, relation, subtype))
+            self.of_column[source].setdefault(claim_id, []).append((target, relation, subtype))
         return found
 
     def _load_claims(self, wanted: set[int]) -> None:
-        is_asset = datasets.c.instance.is_not_distinct_from(identity.ASSETS)
+        is_asset = datasets.c.instance.is_not_distinct_from(identity.ASSETS) & (jobs.c.kind != "task")
+        takes_any_shape = (
+            claims.c.replaces_schema | (claims.c.output_id == NOTHING) | (jobs.c.kind == "connector")
+        )
         query = select(
             *(claims.c.id, spans.c.job_id, jobs.c.kind, jobs.c.scope_id, claims.c.output_id, is_asset),
-            *(claims.c.defines.is_not(None), claims.c.replaces_schema, claims.c.gap),
+            *(claims.c.defines.is_not(None), takes_any_shape, claims.c.gap),
         ).select_from(claims)
         query = self._lens.held(query, claims.c.id).join(jobs, jobs.c.id == spans.c.job_id)
         query = query.outerjoin(datasets, datasets.c.id == claims.c.output_id)

@@ -61,6 +61,7 @@ class Spread:
         self.truncated = False
         self._causes: dict[Signal, int] = defaultdict(int)
         self._waiting: dict[int, set[Signal]] = defaultdict(set)
+        self._stars: list[tuple[int, Signal, Reader, list[int]]] = []
         self._hops = 0
 
     def run(self, starts: Iterable[tuple[Place, ChangeKind, int]]) -> None:
@@ -79,6 +80,8 @@ class Spread:
             )
             for signal in level:
                 self._follow(signal)
+            if not self._waiting:
+                self._break_uneven_unions()
             self.truncated = len(self.came_from) > MAX_SIGNALS
 
     def _follow(self, signal: Signal) -> None:
@@ -106,7 +109,7 @@ class Spread:
                     self._reach(signal, reader, "values", "touched")
             elif relation == "indirect" and target == reader.output_id:
                 self._reach(signal, reader, "rows", "rows")
-            elif signal.state == "retype" and subtype == "identity" and reader.rebuilds:
+            elif signal.state == "retype" and subtype == "identity" and reader.takes_any_shape:
                 self._reach(signal, reader, "schema", "retype", target)
             else:
                 self._reach(signal, reader, "values", "logic", target)
@@ -115,52 +118,58 @@ class Spread:
         """A column is dropped or renamed."""
         if self._is_mended(signal, reader):
             return
-        is_named = any(use.relation == "reference" for use in uses)
-        copies = [use.target_id for use in uses if use.relation == "direct"]
+        is_named = _names_it(uses)
         if reader.output_id == signal.dataset_id and self.came_from[signal] is None:
-            # A model is changed by editing it. A task that fills the table has to be told.
-            if is_named and reader.job_kind == "task":
+            # A model is changed by editing it. A job that only fills the table has to be told.
+            if is_named and not reader.names_columns:
                 self._note(signal, reader, "breaks")
-        elif is_named or (copies and self._star_fails(signal, reader, copies)):
+        elif is_named:
             self._reach(signal, reader, "breaks", "failing")
             # This finds the columns that are made from the lost one.
             self._follow_values(signal, reader, uses)
-        elif reader.rebuilds or reader.output_id == NOTHING:
-            for target in copies:
-                self._reach(signal, reader, "schema", signal.state, target)
+        else:
+            if copies := _copies(uses):
+                self._follow_star(signal, reader, copies)
             if signal.state == "drop":
-                self._follow_values(signal, reader, [use for use in uses if use.relation == "indirect"])
+                self._follow_values(signal, reader, [use for use in uses if use[1] == "indirect"])
 
     def _follow_addition(self, signal: Signal) -> None:
         starred: dict[int, list[int]] = defaultdict(list)
         for column_id in self.readers.columns_of(signal.id):
             for claim_id, uses in self.readers.of_column[column_id].items():
-                if all(use.relation != "reference" for use in uses):
-                    starred[claim_id] += [use.target_id for use in uses if use.relation == "direct"]
+                if not _names_it(uses):
+                    starred[claim_id] += _copies(uses)
         for claim_id, opaque in self.readers.of_dataset[signal.id].items():
             reader, copies = self.readers.claims[claim_id], starred[claim_id]
             if self._is_mended(signal, reader) or reader.is_asset:
                 continue
-            if copies and self._star_fails(signal, reader, copies):
-                self._reach(signal, reader, "breaks", "failing")
-            elif copies and (reader.rebuilds or reader.output_id == NOTHING):
-                self._reach(signal, reader, "schema", "add")
+            if copies:
+                self._follow_star(signal, reader, copies)
             elif opaque:
                 self._cross_gap(signal, reader)
 
-    def _star_fails(self, signal: Signal, reader: Reader, copies: list[int]) -> bool:
-        """Whether a `select *` has to fit something that stays as it is."""
-        if reader.output_id == NOTHING:
-            return False
-        if not reader.rebuilds:
-            return signal.state != ("add" if reader.names_columns else "rename")
-        if signal.state == "rename":
-            return False
-        # A copy with a second source is a column of a UNION, whose branches must stay equally wide.
-        return any(
-            Signal(dataset if signal.state == "add" else column, dataset, signal.state) not in self.came_from
-            for column, dataset in self.readers.sources_of(reader.claim_id, copies)
-        )
+    def _follow_star(self, signal: Signal, reader: Reader, copies: list[int]) -> None:
+        """A `select *` hands a change of shape on, unless its result has to fit something."""
+        if reader.takes_any_shape:
+            for target in [NOTHING] if signal.state == "add" else copies:
+                self._reach(signal, reader, "schema", signal.state, target)
+            if signal.state != "rename" and reader.output_id:
+                self._stars.append((self._hops, signal, reader, copies))
+        elif signal.state != ("add" if reader.names_columns else "rename"):
+            self._reach(signal, reader, "breaks", "failing")
+
+    def _break_uneven_unions(self) -> None:
+        """A copy with a second source is a column of a UNION, which fails unless every branch changes."""
+        stars, self._stars = self._stars, []
+        sources = self.readers.sources_of({column for *_, copies in stars for column in copies})
+        for self._hops, signal, reader, copies in stars:
+            branches = {
+                Signal(dataset_id if signal.state == "add" else column_id, dataset_id, signal.state)
+                for copy in copies
+                for column_id, dataset_id in sources[reader.claim_id, copy]
+            }
+            if not branches <= self.came_from.keys():
+                self._reach(signal, reader, "breaks", "failing")
 
     def _cross_gap(self, signal: Signal, reader: Reader) -> None:
         """The reader depends on the dataset, but nothing says on which columns."""
@@ -190,15 +199,18 @@ class Spread:
 
     def _note(self, via: Signal, reader: Reader, verdict: Verdict, hops: int | None = None) -> Hit:
         hit = self.hits.get((reader.claim_id, verdict))
-        if hit is None or hit.hops > self._hops:
-            causes = hit.causes if hit else 0
-            hit = self.hits[reader.claim_id, verdict] = Hit(hops or self._hops, via, causes)
+        hops = hops or self._hops
+        if hit is None:
+            hit = self.hits[reader.claim_id, verdict] = Hit(hops, via)
+        elif hops < hit.hops:
+            hit.hops, hit.via = hops, via
         hit.causes |= self._causes[via]
         return hit
 
     def _send(self, via: Signal, signal: Signal, hops: int) -> None:
-        if new_causes := self._causes[via] & ~self._causes[signal]:
-            self._causes[signal] |= new_causes
+        known = self._causes.get(signal, 0)
+        if (causes := known | self._causes[via]) != known:
+            self._causes[signal] = causes
             self.came_from.setdefault(signal, via)
             self._waiting[hops].add(signal)
 
@@ -220,3 +232,11 @@ class Spread:
                     hops = self._hops - 1 + distance[reader.output_id]
                     self._note(via, reader, "blocked", hops)
                     self._send(via, Signal(reader.output_id, reader.output_id, "failing"), hops + 1)
+
+
+def _names_it(uses: list[Use]) -> bool:
+    return any(relation == "reference" for _, relation, _ in uses)
+
+
+def _copies(uses: list[Use]) -> list[int]:
+    return [target for target, relation, _ in uses if relation == "direct"]

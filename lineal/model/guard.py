@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from lineal.model.impact import Affected
 from lineal.model.results import Result, SchemaColumn
@@ -22,7 +22,7 @@ class Expectation(Result):
     columns: list[ExpectedColumn]
 
 
-class LiveSchema(Result):
+class LiveSchema(BaseModel):
     columns: Annotated[list[SchemaColumn], Field(max_length=MAX_COLUMNS)]
     instance: str | None = None
     """Where it was read, which tells apart tables of one name on several servers."""
