@@ -11,6 +11,7 @@ from sqlalchemy import select
 from lineal.analysis.facts import DatasetFacts, describe
 from lineal.analysis.lens import Lens, moment
 from lineal.analysis.owners import Ownership
+from lineal.analysis.readers import TEST_KINDS
 from lineal.analysis.runs import last_runs
 from lineal.analysis.tasks import Task, current_tasks, launching_tasks
 from lineal.model.coverage import Lack
@@ -98,7 +99,7 @@ class Census:
         """Source, target and opaqueness of each edge. A test consumes nothing."""
         edges = dataset_edges.c
         query = self._lens.held(select(edges.source_id, edges.target_id, edges.opaque), edges.claim_id)
-        query = query.join(jobs, jobs.c.id == spans.c.job_id).where(jobs.c.kind.not_in(("test", "freshness")))
+        query = query.join(jobs, jobs.c.id == spans.c.job_id).where(jobs.c.kind.not_in(TEST_KINDS))
         return self._lens.connection.execute(query.where(edges.source_id != edges.target_id)).all()
 
     def _dags_of_jobs(self) -> dict[int, set[str]]:

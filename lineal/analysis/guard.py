@@ -1,5 +1,7 @@
 """Compares a table's schema with its declaration, its contract and what its consumers read."""
 
+from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from sqlalchemy import select
@@ -35,10 +37,12 @@ class Guard:
     def __init__(self, lens: Lens, dataset_id: int) -> None:
         self._lens = lens
         self._fact: DatasetFacts = describe(lens, [dataset_id])[dataset_id]
-        self._history = load_histories(lens.connection, [dataset_id], lens.environment)[dataset_id]
+        history = load_histories(lens.connection, [dataset_id], lens.environment)[dataset_id]
+        self._columns_at = cache(history.columns_at)
         self._dialect = identity.dialect_of(self._fact.instance) or ""
         self._readers = Readers(lens)
-        self._before = self._schema_that_consumers_know()
+        self._ran_at = self._when_consumers_ran()
+        self._before = self._schema_known_to(self._ran_at)
 
     def expectation(self) -> Expectation:
         fact = self._fact
@@ -48,7 +52,7 @@ class Guard:
 
     def check(self, live: LiveSchema | None) -> SchemaCheck:
         """Check a schema that was just read, or else the latest stored one."""
-        found = self._spelled_as_stored(live) if live else self._history.columns_at(self._lens.as_of)
+        found = self._spelled_as_stored(live) if live else self._columns_at(self._lens.as_of)
         if found is None:
             raise InputError(f"No schema of {self._fact.name} is stored. Give its database's URL with --url.")
         expected = self._expected(found)
@@ -63,32 +67,35 @@ class Guard:
             differences=sorted(differences, key=lambda each: not each.breaking),
         )
 
-    def _schema_that_consumers_know(self) -> Schema:
-        """The schema that the consumers last ran on. The latest would not do: the load has just stored it."""
-        dataset_id = self._fact.id
-        self._readers.load([dataset_id], ())
-        readers = [self._readers.claims[claim_id] for claim_id in self._readers.of_dataset[dataset_id]]
-        job_ids = {each.job_id for each in readers if each.job_kind not in ("test", "freshness")}
-        job_ids -= self._fact.writers
-        known_at = dict(
-            self._lens.fetch(
-                select(spans.c.job_id, spans.c.valid_from)
-                .where(self._lens.holds)
-                .order_by(spans.c.valid_from),
-                spans.c.job_id,
-                job_ids,
-            )
+    def _consumers(self, claim_ids: Iterable[int]) -> set[int]:
+        return {self._readers.claims[claim_id].job_id for claim_id in claim_ids} - self._fact.writers
+
+    def _when_consumers_ran(self) -> dict[int, float]:
+        """Each one's last success, or else when its code was read. A test that passes settles nothing."""
+        self._readers.load([self._fact.id], ())
+        job_ids = self._consumers(
+            claim_id
+            for claim_id in self._readers.of_dataset[self._fact.id]
+            if not self._readers.claims[claim_id].is_test
+        )
+        query = (
+            select(spans.c.job_id, spans.c.valid_from).where(self._lens.holds).order_by(spans.c.valid_from)
         )
         successes = last_runs(self._lens, job_ids, runs.c.state == "success", runs.c.executed)
-        # One consumer that has run since settles a change; one that rarely runs must not keep it open.
-        moments = [run.ended_at or run.at for run in successes.values()] or known_at.values()
-        return self._history.columns_at(max(moments, default=self._lens.as_of)) or {}
+        read_at = dict(self._lens.fetch(query, spans.c.job_id, job_ids))
+        return read_at | {job_id: run.ended_at or run.at for job_id, run in successes.items()}
+
+    def _schema_known_to(self, job_ids: Iterable[int]) -> Schema:
+        """What the latest of these ran on. The latest schema would not do: the load has just stored it."""
+        moments = (self._ran_at[job_id] for job_id in job_ids if job_id in self._ran_at)
+        return self._columns_at(max(moments, default=self._lens.as_of)) or {}
 
     def _expected(self, found: Schema) -> list[ExpectedColumn]:
         """For each column a declaration beats the contract, and that beats the consumers."""
         expected = {
-            name: ExpectedColumn(name=name, type=self._before.get(name), basis="consumers")
-            for name in self._read_columns()
+            name: ExpectedColumn(name=name, type=self._schema_known_to(readers).get(name), basis="consumers")
+            for key, name in self._readers.columns_of(self._fact.id).items()
+            if (readers := self._consumers(self._readers.of_column[key]))
         }
         # People do not write names in the database's letter case.
         spellings = {name.lower(): name for name in (*self._before, *found, *expected)}
@@ -99,19 +106,11 @@ class Guard:
                     expected[name] = ExpectedColumn(name=name, type=type_, basis=basis)
         return list(expected.values())
 
-    def _read_columns(self) -> list[str]:
-        return [
-            name
-            for key, name in self._readers.columns_of(self._fact.id).items()
-            if {self._readers.claims[claim].job_id for claim in self._readers.of_column[key]}
-            - self._fact.writers
-        ]
-
     def _stated_schemas(self) -> list[tuple[Basis, Schema]]:
         """The weakest first."""
         contract = {each["name"]: each.get("type") for each in self._fact.description.get("contract", ())}
         index = AnnotationIndex(each for each in declared(self._lens).annotations if each.expected_columns)
-        annotations = index.by_name(self._fact.name) + index.by_pattern(self._fact.name)
+        annotations = index.matching(self._fact.name)
         stated: list[tuple[Basis, Schema]] = [("contract", contract)]
         return stated + [("declaration", each.expected_columns) for each in reversed(annotations)]
 
@@ -140,11 +139,11 @@ class Guard:
     def _same_type(self, expected: str, found: str) -> bool:
         """A length or scale counts only where both give one."""
         # dbt lets a contract say `string` on any database.
-        spellings = ("text", "varchar") if expected.lower() == "string" else (expected,)
+        spellings = ("string", "text", "varchar") if expected.lower() == "string" else (expected,)
         base, parameters = canonical_type(found, self._dialect)
         return any(
             wanted == base and (not (sizes and parameters) or sizes == parameters)
-            for wanted, sizes in (canonical_type(each, self._dialect) for each in (expected, *spellings))
+            for wanted, sizes in (canonical_type(each, self._dialect) for each in spellings)
         )
 
     def _widens(self, before: str, now: str) -> bool:

@@ -68,7 +68,7 @@ def _findings(
     launchers = launching_tasks(lens, {readers[claim_id].job_id for claim_id, _ in spread.hits})
     for (claim_id, verdict), hit in spread.hits.items():
         reader = readers[claim_id]
-        if reader.job_kind in ("test", "freshness") and verdict != "breaks":
+        if reader.is_test and verdict != "breaks":
             continue
         if reader.output_id and hit.causes & ~own_causes.get(reader.output_id, 0):
             _add(on_datasets, reader.output_id, verdict, hit).columns |= hit.columns
@@ -111,6 +111,9 @@ class _Report:
         ownership = Ownership(self._lens)
         facts = [self._facts[key] for key in on_datasets if key not in self._hidden]
         owners = ownership.of_datasets(facts)
+        for each in facts:
+            its_columns = [self._columns[key] for key in on_datasets[each.id].columns]
+            owners[each.id] = sorted({*owners[each.id], *ownership.of_columns(each, its_columns)})
         entries = [
             self._entry(on_datasets[each.id], each.name, each.type, owners[each.id], public_id(each.id))
             for each in facts

@@ -11,7 +11,7 @@ from sqlalchemy import select
 from lineal.analysis.declarations import declared
 from lineal.analysis.facts import DatasetFacts
 from lineal.analysis.lens import Lens
-from lineal.analysis.patterns import AnnotationIndex
+from lineal.analysis.patterns import AnnotationIndex, names_match
 from lineal.analysis.tasks import launching_tasks
 from lineal.model.declared import Person, Team
 from lineal.store.tables import jobs
@@ -94,9 +94,9 @@ class Ownership:
         declarations = declared(lens)
         self._lens = lens
         self._directory = Directory(declarations.teams)
-        self._annotations = AnnotationIndex(
-            each for each in declarations.annotations if each.owners and not each.column
-        )
+        owning = [each for each in declarations.annotations if each.owners]
+        self._annotations = AnnotationIndex(each for each in owning if not each.column)
+        self._column_annotations = AnnotationIndex(each for each in owning if each.column)
         self._parties: dict[tuple[str, ...], list[str]] = {}
 
     def of_datasets(self, facts: Collection[DatasetFacts]) -> dict[int, list[str]]:
@@ -106,6 +106,15 @@ class Ownership:
         for fact in unowned:
             owners[fact.id] = self._real(owner for job_id in fact.writers for owner in by_job[job_id])
         return owners
+
+    def of_columns(self, fact: DatasetFacts, names: Collection[str]) -> list[str]:
+        """Those who are declared to own any of these columns, beside the dataset's owners."""
+        return self._real(
+            owner
+            for each in self._column_annotations.matching(fact.name)
+            if any(names_match(each.column or "", name) for name in names)
+            for owner in each.owners
+        )
 
     def of_jobs(self, job_ids: Collection[int]) -> dict[int, list[str]]:
         """A job's own owners, or else those of the tasks that launch it."""

@@ -24,6 +24,10 @@ class AnnotationIndex:
             group = self._patterns if "*" in annotation.match else self._named[annotation.match.lower()]
             group.append(annotation)
 
+    def matching(self, name: str) -> list[Annotation]:
+        """The most specific first."""
+        return self.by_name(name) + self.by_pattern(name)
+
     def by_name(self, name: str) -> list[Annotation]:
         """Those that give the name or an ending of it, the longest first."""
         if not self._named:

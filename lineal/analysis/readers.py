@@ -12,6 +12,8 @@ from lineal.model import identity
 from lineal.store.ids import NOTHING
 from lineal.store.tables import claims, column_edges, columns, dataset_edges, datasets, jobs, spans
 
+TEST_KINDS = ("test", "freshness")
+
 
 class Reader(NamedTuple):
     """One job's claim about one output."""
@@ -29,6 +31,10 @@ class Reader(NamedTuple):
     takes_any_shape: bool
     """The output is made anew, or there is none, so no existing columns have to be matched."""
     gap: str | None
+
+    @property
+    def is_test(self) -> bool:
+        return self.job_kind in TEST_KINDS
 
 
 Use = tuple[int, str, str]

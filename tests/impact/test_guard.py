@@ -90,10 +90,11 @@ def test_a_column_behind_a_star_is_required_only_if_something_names_it(shop):
     assert not ask(shop, check_schema, "orders", live("id int, cents int")).passed
 
 
-def test_drift_that_the_load_has_stored_fails_until_a_consumer_has_run_on_it(shop):
+def test_drift_that_the_load_has_stored_fails_until_a_reader_of_the_column_has_run(shop):
     store_all(shop, task_run("load.orders", 3, schemas={"orders": "id integer, cents text, note text"}))
+    store_all(shop, task_run("marts.ids", 4, "select id from orders"))
     assert verdict(ask(shop, get_check, "orders")) == {"cents": ("retyped", True)}
-    store_all(shop, task_run("marts.sales", 4, SALES))
+    store_all(shop, task_run("marts.sales", 5, SALES))
     assert verdict(ask(shop, get_check, "orders")) == {}
 
 

@@ -7,9 +7,10 @@ from lineal.analysis.impact import ProposedChange, assess
 from lineal.analysis.lens import moment
 from lineal.api.app import create_api
 from lineal.errors import NotFoundError
+from lineal.model.declared import Annotation
 from lineal.questions.impact import get_impact
 from tests.core.test_api import Viewer
-from tests.impact.warehouse import asset, described, effects, owned
+from tests.impact.warehouse import asset, declaring, described, effects, owned
 from tests.support.api import new_token, served
 from tests.support.observations import (
     HOUR,
@@ -133,6 +134,12 @@ def test_the_task_that_launches_dbt_is_listed_until_it_retires(store):
     assert (task.name, task.effect, task.owners) == ("nightly.dbt", "breaks", ["analytics"])
     store_all(store, dag_listing("nightly", 2, "other"))
     assert "nightly.dbt" not in effects(impact(store, "orders.cents", "drop").affected)
+
+
+def test_the_owner_of_an_affected_column_is_added(shop):
+    store_all(shop, declaring(annotations=[Annotation("sales", "eur*", owners=["pricing"])]))
+    assert "pricing" in impact(shop, "orders.cents", "logic").owners
+    assert "pricing" not in impact(shop, "orders.id", "logic").owners
 
 
 def test_a_cycle_ends_and_leaves_the_changed_table_out(store):
