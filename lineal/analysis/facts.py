@@ -84,6 +84,8 @@ def _plain_type(instance: str) -> str:
     if instance == identity.ASSETS:
         return "asset"
     platform = identity.platform_of(instance)
+    if platform == "kafka":
+        return "topic"
     return (
         "file"
         if platform in (identity.FILES, "s3", "gs", "abfs", "wasb", "hdfs", "sftp", "ftp")

@@ -1,7 +1,7 @@
 """Turns one declared flow into claims, as far as its NAMEs can be linked."""
 
 from lineal.ingest.claim import Claim
-from lineal.ingest.directory import DROPPED, NOTHING_MATCHES, Directory, Entry, Found, column_in
+from lineal.ingest.directory import NOTHING_MATCHES, Directory, Entry, Found, column_in
 from lineal.ingest.names import Dataset, dataset_of
 from lineal.ingest.replication import Copy, copies
 from lineal.model import identity
@@ -45,7 +45,7 @@ class LinkedFlow:
     def _find(self, end: End, line: int | None) -> Found | None:
         found, problem, words = self._directory.look_up(end, but_not=self._asset.id if self._asset else None)
         self.words |= words
-        if problem and (problem == DROPPED or not found):
+        if problem:
             self.loose_ends.setdefault(_shown(end), (problem, line))
         return found
 
@@ -55,7 +55,7 @@ class LinkedFlow:
         reason = SOURCE if self._is_origin else NO_COLUMN_LINEAGE
         target_id = claim.output_id
         if target.column:
-            target_id = claim.add_column(target.column, reason=None if source.column else reason)
+            target_id = claim.add_column(target.column, reason=None if source.column else NO_COLUMN_LINEAGE)
         if source.column and (target.column or target.entry.dataset.instance == identity.ASSETS):
             _add_flow(claim, dataset, source.column, target_id)
         else:
@@ -79,16 +79,16 @@ class LinkedFlow:
         claim.add_input(source.dataset, opaque=bool(gap))
         claim.gap = claim.gap or gap
         for column, subtype in () if gap else copy.columns():
+            expression = f"hash({column})" if subtype == "transformation" else None
             for name in _arrives_as(copy.target, column):
-                target_id = claim.add_column(name, reason=None if subtype else "constant")
+                target_id = claim.add_column(name, expression, None if subtype else "constant")
                 if subtype:
                     claim.add_edge(source.dataset, column, target_id, "direct", subtype)
         return claim
 
     def _settle_fields(self, claim: Claim) -> None:
         """A field that names no source of its own may hold anything that its asset reads."""
-        whole = {source for target, source, relation, _ in claim.edges if target == claim.output_id}
-        reason = SOURCE if self._is_origin and not whole else NO_COLUMN_LINEAGE
+        reason = SOURCE if self._is_origin else NO_COLUMN_LINEAGE
         claim.columns = {
             name: (None, reason if said == "constant" else said) for name, (_, said) in claim.columns.items()
         }

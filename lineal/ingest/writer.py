@@ -11,6 +11,7 @@ from lineal.ingest.declared_files import DeclarationWriter
 from lineal.ingest.jobs import code_id_of, job_id_of, record_jobs, run_id_of
 from lineal.ingest.late_schemas import outputs_of, reread_borrowers
 from lineal.ingest.literals import Mask
+from lineal.ingest.loaders import with_loaders
 from lineal.ingest.names import Dataset, dataset_of
 from lineal.ingest.reading import Reading
 from lineal.ingest.reading_rows import ReadingWriter
@@ -45,7 +46,7 @@ def ingest(
     """`on_job` is called as each job with lineage is done. More than one worker means forking."""
     mask_key = store.mask_key
     with store.write() as connection:
-        return _Ingest(connection, observation, mask_key).run(workers, on_job)
+        return _Ingest(connection, with_loaders(observation), mask_key).run(workers, on_job)
 
 
 class _Ingest:

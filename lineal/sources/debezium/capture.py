@@ -38,7 +38,7 @@ def captures(config: Config, kafka: str, instance: str | None) -> Iterator[Repli
         rule.named = [".".join(table.groups()) for table in tables]
         rule.blanked = _masked(config, r"column\.mask\.with\.\d+\.chars")
         rule.hashed = _masked(config, r"column\.mask\.hash\..+")
-        words = [prefix, *([database] if several else []), "${schema}", "${table}"]
+        words = [prefix, *(rule.source_parts if several else []), "${schema}", "${table}"]
         rule.renames = [
             renamed_to(delimiter.join(words), {"${schema}": "1", "${table}": "2"}, r"([^.]+)\.(.+)"),
             Rename(r"[^A-Za-z0-9._-]", "_"),
@@ -47,10 +47,10 @@ def captures(config: Config, kafka: str, instance: str | None) -> Iterator[Repli
         yield rule
 
 
-def _database(config: Config, platform: str) -> str | None:
+def _database(config: Config, platform: str) -> str:
     # MySQL has no schemas, so its lists name the database themselves.
     return (
-        None if platform == "mysql" else config.get("database.pdb.name") or config.required("database.dbname")
+        "" if platform == "mysql" else config.get("database.pdb.name") or config.required("database.dbname")
     )
 
 

@@ -11,6 +11,7 @@ from lineal.model.flows import Rename, Selection
 from lineal.sources.declaring import read_text
 
 _PROPERTY = re.compile(r"\s*([^#!\s=:][^\s=:]*)\s*[=:]?\s*(.*)")
+_SERVER_PREFIX = re.compile(r"^debezium\.(source\.)?")
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|(.))")
 _PLACEHOLDER = re.compile(r"\$\{(?!topic\}|source\.|routedByValue\})")
 
@@ -113,7 +114,7 @@ def _configs_in(path: Path, content: Any, name: str | None = None) -> list[Confi
 def _properties(text: str) -> dict[str, str]:
     lines = [line for line in text.split("\n") if not line.lstrip().startswith(("#", "!"))]
     joined = re.sub(r"(?<!\\)((?:\\\\)*)\\\n[ \t]*", r"\1", "\n".join(lines))
-    entries = filter(None, map(_PROPERTY.fullmatch, joined.split("\n")))
     return {
-        entry[1]: _ESCAPE.sub(lambda code: code[2] or chr(int(code[1], 16)), entry[2]) for entry in entries
+        _SERVER_PREFIX.sub("", entry[1]): _ESCAPE.sub(lambda code: code[2] or chr(int(code[1], 16)), entry[2])
+        for entry in filter(None, map(_PROPERTY.fullmatch, joined.split("\n")))
     }

@@ -43,11 +43,13 @@ class ConnectorReader:
     def _replications(self, config: Config) -> list[Replication]:
         kind, instance = config.required("connector.class"), self.instances.get(config.name)
         try:
+            if config.get("sink.type") not in ("", "kafka"):
+                raise UnsupportedError("it does not write to Kafka")
             if kind in PLATFORMS:
                 return list(captures(config, self.kafka, instance))
             if kind.endswith("JdbcSinkConnector"):
                 return [sink(config, self.kafka, instance)]
-            raise UnsupportedError(f"Lineal does not read a {kind.rpartition('.')[2]}")
+            raise UnsupportedError(f"Lineal does not read its class, {kind.rpartition('.')[2]}")
         except UnsupportedError as cause:
             self.warn(f"{config.path}: left out {config.name}, as {cause}. Declare it under `connectors:`.")
             return []

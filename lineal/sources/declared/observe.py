@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from lineal.model import declared, identity
 from lineal.model.flows import MANUAL, End, Flow, Link
@@ -29,7 +30,7 @@ def observe(path: Path) -> Observation:
     assets: list[tuple[Place, written.ManualStep]] = [(["asset"], content.asset)] if content.asset else []
     for key in ("assets", "manual_steps"):
         assets += [([key, index], each) for index, each in enumerate(getattr(content, key))]
-    connectors = [(["connectors", index], each) for index, each in enumerate(content.connectors)]
+    connectors = [(("connectors", index), each) for index, each in enumerate(content.connectors)]
     _refuse_namesakes(document, [(place, each.name) for place, each in assets])
     _refuse_namesakes(document, [(place, each.name) for place, each in connectors])
     _refuse_namesakes(document, [(["teams", index], team.name) for index, team in enumerate(content.teams)])
@@ -136,7 +137,7 @@ def _person(member: written.Member) -> declared.Person:
 
 def _annotations(given: written.Annotation) -> Iterator[declared.Annotation]:
     expected = given.expected_columns
-    facts = dict(given) | {
+    facts: dict[str, Any] = dict(given) | {
         "expected_columns": expected if isinstance(expected, dict) else dict.fromkeys(expected)
     }
     for match in given.match:
