@@ -60,9 +60,12 @@ def run_of(task_instance: Any, state: RunState, task: Any) -> Run:
 
 
 def job_of(task_instance: Any, run: Run, task: Any) -> JobReport:
+    return task_job(task_instance.dag_id, task_instance.task_id, task, run)
+
+
+def task_job(dag_id: str, task_id: str, task: Any, run: Run | None = None) -> JobReport:
     """`task` is the operator, real or serialized. It is None when the DAG no longer has the task."""
-    name = f"{task_instance.dag_id}.{task_instance.task_id}"
-    job = JobReport(key=task_instance.task_id, name=name, kind="task", run=run)
+    job = JobReport(key=task_id, name=f"{dag_id}.{task_id}", kind="task", run=run)
     if task is not None:
         job.operator = task.operator_name
         # "airflow" is what an operator is given when nobody is named.

@@ -12,6 +12,7 @@ from airflow.models.dag import DagModel
 from fastapi import FastAPI, HTTPException
 from fastapi.staticfiles import StaticFiles
 
+from airflow_plugin.scan.removals import retire_in_background
 from lineal.analysis.rights import Caller
 from lineal.api.app import create_api
 from lineal.ingest.background import ingest_in_background
@@ -55,9 +56,10 @@ def airflow_viewer(user: GetUserDep) -> AirflowViewer:
 
 
 def create_app() -> FastAPI:
-    """Also starts the background ingest."""
+    """Also starts the background work."""
     open_store = StoreKeeper(Settings.load(lambda name: conf.get("lineal", name, fallback=None)))
     app = create_api(open_store, airflow_viewer)
     app.mount("/static", StaticFiles(directory=STATIC, check_dir=False))
     ingest_in_background(open_store)
+    retire_in_background(open_store)
     return app

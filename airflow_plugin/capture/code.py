@@ -21,8 +21,7 @@ _SQL = re.compile(
 )
 
 
-def code_of(task_instance: Any) -> Code:
-    task = task_instance.task
+def code_of(task: Any) -> Code:
     dag = task.dag
     # The running task is a rendered copy.
     written = dag.task_dict.get(task.task_id, task)
@@ -31,9 +30,11 @@ def code_of(task_instance: Any) -> Code:
     }
     templates = list(_strings_in(fields))
     functions = python_functions(task)
-    pieces = [type(task).__name__, *templates, *_template_helpers(dag, templates)]
+    pieces = [class_of(task).__name__, *templates, *_template_helpers(dag, templates)]
     pieces += (piece for function in functions for piece in _function_pieces(function))
-    digest = hashlib.sha256("\0".join(pieces).encode(errors="replace")).hexdigest()[:32]
+    # Each checkout, and each version of a bundle, has a folder of its own.
+    text = "\0".join(pieces).replace(_bundle_folder(dag).rstrip("/") or "\0", "")
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
     if sql := texts_of(fields.get("sql")):
         return Code(digest, "sql", ";\n\n".join(sql), _relative_path(dag, dag.fileloc))
     if functions:
@@ -42,9 +43,14 @@ def code_of(task_instance: Any) -> Code:
     return Code(digest, "python", None, _relative_path(dag, dag.fileloc))
 
 
+def class_of(task: Any) -> Any:
+    """The operator's class, also of a mapped task that is not expanded yet."""
+    return task.operator_class if hasattr(task, "partial_kwargs") else type(task)
+
+
 def python_functions(task: Any) -> list[FunctionType]:
     """The task's callable, then the functions of the same file that it reaches."""
-    callable_ = getattr(task, "python_callable", None)
+    callable_: Any = getattr(task, "python_callable", None) or _as_written(task, "python_callable")
     first = inspect.unwrap(getattr(callable_, "func", callable_)) if callable_ else None
     first = getattr(first, "__func__", first)
     functions = [first] if isinstance(first, FunctionType) else []
@@ -128,7 +134,11 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
             yield from _nested(constant)
 
 
+def _bundle_folder(dag: Any) -> str:
+    return str(dag.fileloc.removesuffix(dag.relative_fileloc or os.path.basename(dag.fileloc)))
+
+
 def _relative_path(dag: Any, path: str) -> str:
     """The path within the DAG's bundle; of a file outside it, the name alone."""
-    bundle = dag.fileloc.removesuffix(dag.relative_fileloc or os.path.basename(dag.fileloc))
+    bundle = _bundle_folder(dag)
     return path.removeprefix(bundle) if path.startswith(bundle) else os.path.basename(path)

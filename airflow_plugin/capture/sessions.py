@@ -124,7 +124,8 @@ def session_of(hook: Any) -> Session | None:
         return _duckdb_session(hook)
     if platform == "sqlite":
         # The same steps as the hook takes to open the file.
-        path = unquote(urlsplit(hook.get_uri().replace("sqlite:///", "file:")).path)
+        address = urlsplit(hook.get_uri().replace("sqlite:///", "file:"))
+        path = unquote(address.path.rpartition("@")[2] if hook.connection.password else address.path)
         return Session(hook, identity.embedded_instance(platform, path), search_path=["main"])
     if platform == "bigquery":
         return Session(hook, platform, hook.project_id)

@@ -2,10 +2,11 @@
 
 import difflib
 from collections import defaultdict
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import select
 
+from lineal.analysis.code_gaps import code_gaps
 from lineal.analysis.drift import find_drift
 from lineal.analysis.facts import RESTRICTED, describe
 from lineal.analysis.lens import Lens
@@ -40,6 +41,7 @@ def dag_graph(lens: Lens, dag_id: str, *, up: int | None = None, down: int | Non
     writers = {job_id for fact in facts.values() for job_id in fact.writers} - lens.rights.hidden_jobs
     states = {job_id: run.state for job_id, run in last_runs(lens, writers).items()}
     dags = _dags_of(lens, writers)
+    seen_made = _made_in_runs(lens, writers)
     recent = defaultdict(list)
     for drift in find_drift(lens, facts):
         if not (drift.reverts or drift.reverted_at) and drift.version.since > lens.now - RECENT_DRIFT_SECONDS:
@@ -52,16 +54,21 @@ def dag_graph(lens: Lens, dag_id: str, *, up: int | None = None, down: int | Non
             its_states = {states.get(job_id) for job_id in its_writers}
             marks = {
                 "written_by_dag": place.id in written,
+                "from_code": bool(its_writers & writers) and place.id not in seen_made,
                 "dag_ids": sorted({dag for job_id in its_writers for dag in dags[job_id]}),
                 "last_state": next((state for state in _STATES_WORST_FIRST if state in its_states), None),
                 "drift": len(recent[place.id]),
                 "breaking_drift": any(change != "added" for change in recent[place.id]),
             }
         nodes.append(GraphNode(**vars(node), **marks))
+    bases = _bases(lens, own_jobs)
+    kinds = {basis for _, basis in bases}
     return DagGraph(
         dag_id=dag_id,
         environment=lens.environment,
-        has_runs=bool(own_jobs),
+        has_runs=bool(last_runs(lens, own_jobs)),
+        basis=None if not kinds else "both" if len(kinds) > 1 else kinds.pop(),
+        tasks_from_code=sorted(task_id for task_id, basis in bases if task_id and basis == "code"),
         nodes=sorted(nodes, key=lambda node: (node.hops, node.name, node.id)),
         edges=around.edges(lens, plain),
         truncated=around.truncated or len(own) > MAX_DAG_DATASETS,
@@ -77,14 +84,13 @@ def dag_ancestry(lens: Lens, dag_id: str) -> set[int]:
 
 
 def require_known_dag(lens: Lens, dag_id: str) -> None:
-    query = _in_environment(
-        lens, select(launches.c.dag_id).join(jobs, jobs.c.id == launches.c.job_id)
-    ).distinct()
-    known = set(lens.connection.scalars(query)) - lens.rights.hidden_dags
+    ran = _in_environment(lens, select(launches.c.dag_id).join(jobs, jobs.c.id == launches.c.job_id))
+    scanned = select(scopes.c.dag_id).where(scopes.c.environment == lens.environment, scopes.c.dag_id != "")
+    known = set(lens.connection.scalars(ran.union(scanned))) - lens.rights.hidden_dags
     if dag_id not in known:
         near = difflib.get_close_matches(dag_id, known)
         advice = f"Did you mean: {', '.join(near)}?" if near else "Run it, then ask again."
-        raise NotFoundError(f"Lineal has seen no run of a DAG named {dag_id!r}. {advice}")
+        raise NotFoundError(f"Lineal knows no DAG named {dag_id!r}. {advice}")
 
 
 def _in_environment(lens: Lens, query: Any) -> Any:
@@ -112,11 +118,27 @@ def _datasets_of(lens: Lens, job_ids: set[int]) -> tuple[set[int], set[int]]:
     return written - {NOTHING}, read
 
 
+def _bases(lens: Lens, job_ids: set[int]) -> set[tuple[str | None, Literal["runs", "code"]]]:
+    """Where the jobs' claims come from, with the task's id where the job is a task."""
+    query = select(jobs.c.key, jobs.c.kind, spans.c.basis).join(spans, spans.c.job_id == jobs.c.id)
+    rows = lens.fetch(query.where(lens.holds).distinct(), spans.c.job_id, job_ids)
+    return {
+        (key if kind == "task" else None, "runs" if basis == "run" else "code") for key, kind, basis in rows
+    }
+
+
+def _made_in_runs(lens: Lens, job_ids: set[int]) -> set[int]:
+    query = lens.held(select(claims.c.output_id), claims.c.id).where(spans.c.basis == "run")
+    return {row.output_id for row in lens.fetch(query, spans.c.job_id, job_ids)}
+
+
 def _dags_of(lens: Lens, job_ids: set[int]) -> dict[int, set[str]]:
+    own = select(jobs.c.id, scopes.c.dag_id).join(scopes, scopes.c.id == jobs.c.scope_id)
+    launched = lens.fetch(select(launches.c.job_id, launches.c.dag_id), launches.c.job_id, job_ids)
     dags = defaultdict(set)
-    for row in lens.fetch(launches.select(), launches.c.job_id, job_ids):
-        if row.dag_id not in lens.rights.hidden_dags:
-            dags[row.job_id].add(row.dag_id)
+    for job_id, dag_id in (*launched, *lens.fetch(own, jobs.c.id, job_ids)):
+        if dag_id and dag_id not in lens.rights.hidden_dags:
+            dags[job_id].add(dag_id)
     return dags
 
 
@@ -124,7 +146,7 @@ def _task_gaps(lens: Lens, dag_id: str) -> list[TaskGap]:
     query = select(jobs.c.id, jobs.c.key).outerjoin(timelines, timelines.c.id == jobs.c.id)
     query = _in_environment(lens, query).where(scopes.c.dag_id == dag_id, timelines.c.retired.is_not(True))
     tasks: dict[int, str] = dict(lens.connection.execute(query).all())
-    reasons = {}
+    reasons = code_gaps(lens, tasks)
     unread = lens.held(select(spans.c.job_id, claims.c.gap).select_from(claims), claims.c.id)
     unread = unread.where(claims.c.output_id == NOTHING, claims.c.gap.startswith("unparsed"))
     for job_id, gap in lens.fetch(unread, spans.c.job_id, tasks):

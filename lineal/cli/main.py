@@ -2,9 +2,10 @@
 
 import sys
 from importlib.metadata import entry_points, version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from lineal.cli import commands
 from lineal.cli.output import printable
@@ -16,6 +17,16 @@ _GROUPS = {
     "export": "Write the graph out.",
     "token": "Manage the tokens with which programs use the API.",
 }
+_DEFAULT = "(default)"
+
+
+class _GroupWithDefault(TyperGroup):
+    """Runs its own command unless the first argument names another."""
+
+    def make_context(self, info_name: str | None, args: list[str], parent: Any = None, **extra: Any) -> Any:
+        if args and args[0] in self.commands:
+            return super().make_context(info_name, args, parent, **extra)
+        return self.commands[_DEFAULT].make_context(info_name, args, parent, **extra)
 
 
 def _print_version(wanted: bool) -> None:
@@ -40,12 +51,16 @@ def build_app() -> typer.Typer:
     found = {path: command for module in modules_in(commands) for path, command in module.COMMANDS.items()}
     found |= {entry.name: entry.load() for entry in entry_points(group="lineal.commands")}
     groups = {"": app}
+    for path in found.keys() & {path.rpartition(".")[0] for path in found}:
+        command = found[f"{path}.{_DEFAULT}"] = found.pop(path)
+        groups[path] = typer.Typer(cls=_GroupWithDefault, help=command.__doc__)
+        app.add_typer(groups[path], name=path)
     for path, command in sorted(found.items()):
         group, _, name = path.rpartition(".")
         if group not in groups:
             groups[group] = typer.Typer(help=_GROUPS.get(group), no_args_is_help=True)
             app.add_typer(groups[group], name=group)
-        groups[group].command(name)(command)
+        groups[group].command(name, hidden=name == _DEFAULT)(command)
     return app
 
 

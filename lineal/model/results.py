@@ -70,6 +70,8 @@ class GraphNode(Node):
     """A dataset around a DAG. Those on the `start` side are the ones that the DAG reads or writes."""
 
     written_by_dag: bool = False
+    from_code: bool = False
+    """How it is made was read from code that Lineal has not seen run."""
     dag_ids: list[str] = []
     """The DAGs that write it."""
     last_state: str | None = None
@@ -88,6 +90,10 @@ class DagGraph(Result):
     dag_id: str
     environment: str
     has_runs: bool
+    basis: Literal["runs", "code", "both"] | None
+    """Where the DAG's own lineage comes from; None if it has none."""
+    tasks_from_code: list[str]
+    """The tasks with lineage that no run has shown yet."""
     nodes: list[GraphNode]
     edges: list[Edge]
     truncated: bool

@@ -1,0 +1,1 @@
+"""Lineage from DAG code that has not run."""

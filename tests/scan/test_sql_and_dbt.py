@@ -1,0 +1,135 @@
+import json
+import subprocess
+from datetime import UTC, datetime
+
+import pytest
+from typer.testing import CliRunner
+
+from lineal.cli.main import build_app
+from lineal.errors import InputError
+from tests.support.observations import WAREHOUSE, flows, inputs
+
+SHOP = ("--instance", f"{WAREHOUSE}/shop")
+SCRIPTS = {
+    "a_report.sql": "create view report as select * from paid",
+    "marts/Paid.SQL": "create table paid as select * from staged where status = 'paid'",
+    "z_staged.sql": "create table staged as select id, status from orders",
+}
+FLOWS = {
+    f"{source}.{column} -> {target}.{column}"
+    for source, target in (("orders", "staged"), ("staged", "paid"), ("paid", "report"))
+    for column in ("id", "status")
+}
+
+
+def scan(*arguments):
+    done = CliRunner().invoke(build_app(), ["scan", *map(str, arguments)], catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done.output
+
+
+def folder_of(path, scripts=SCRIPTS, **saving):
+    for name, sql in scripts.items():
+        (path / name).parent.mkdir(parents=True, exist_ok=True)
+        (path / name).write_text(f"-- {name}\n{sql};\n", **saving)
+    return path
+
+
+def checkout(path, remote, scripts=SCRIPTS):
+    folder_of(path / "sql", scripts)
+    for command in (["init", "-q"], ["remote", "add", "origin", remote]):
+        subprocess.run(["git", "-C", path, *command], check=True)
+    return path / "sql"
+
+
+def state(path, tmp_path):
+    scan(path, *SHOP, "--output", tmp_path / "state.jsonl")
+    return json.loads((tmp_path / "state.jsonl").read_text()) | {"at": 0}
+
+
+@pytest.mark.parametrize("saving", [{}, {"encoding": "utf-8-sig", "newline": "\r\n"}])
+def test_stars_are_followed_from_file_to_file(store, tmp_path, saving):
+    folder = folder_of(tmp_path / "sql", **saving)
+    assert "3 scripts" in scan(folder, *SHOP)
+    assert flows(store) == FLOWS
+    assert [job["key"] for job in state(folder, tmp_path)["jobs"]] == [*SCRIPTS][::-1]
+
+
+def test_files_that_read_each_other_are_all_stored(store, tmp_path):
+    cycle = {f"{a}.sql": f"create table {a} as select id from {b}" for a, b in ("xy", "yx")}
+    scan(folder_of(tmp_path / "sql", cycle), *SHOP)
+    assert flows(store) == {"x.id -> y.id", "y.id -> x.id"}
+
+
+def test_a_later_checkout_retires_a_removed_file_and_another_repository_does_not(store, tmp_path):
+    scan(checkout(tmp_path / "1", "https://deploy:secret@git.example/acme/shop.git"), *SHOP)
+    scan(checkout(tmp_path / "2", "https://git.example/acme/blog", {"x.sql": "select id from posts"}), *SHOP)
+    assert flows(store) == FLOWS
+    fewer = {name: sql for name, sql in SCRIPTS.items() if name != "a_report.sql"}
+    scan(checkout(tmp_path / "3", "git@git.example:acme/shop.git", fewer), *SHOP)
+    assert sorted(inputs(store)) == ["orders", "paid", "posts", "staged"]
+
+
+def test_naming_the_server_later_moves_the_lineage(store, tmp_path):
+    folder = folder_of(tmp_path / "sql")
+    assert "postgres://?" in scan(folder, "--dialect", "PostgreSQL")
+    scan(folder, *SHOP)
+    assert flows(store) == FLOWS
+
+
+def test_a_state_stores_nothing_and_is_the_same_from_any_folder(home, tmp_path):
+    first, second = (state(folder_of(tmp_path / name / "sql"), tmp_path) for name in "ab")
+    assert first == second
+    assert not home.exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((), "Give --instance"),
+        (("--dialect", "klingon"), "Give --instance"),
+        (("--dialect", "mysql", *SHOP), "does not fit"),
+        (("--instance", "postgres://me:secret@db:port"), "cannot be read"),
+        (("nowhere", *SHOP), "nowhere does not exist"),
+    ],
+)
+def test_a_bad_option_is_explained_and_nothing_is_stored(store, tmp_path, arguments, message):
+    with pytest.raises(InputError, match=message) as refusal:
+        scan(folder_of(tmp_path / "sql"), *arguments)
+    assert "secret" not in str(refusal.value)
+    assert not inputs(store)
+
+
+def test_a_file_that_cannot_be_read_retires_nothing(store, tmp_path):
+    folder = folder_of(tmp_path / "sql")
+    scan(folder, *SHOP)
+    (folder / "a_report.sql").write_text("select 1", encoding="utf-16")
+    with pytest.raises(InputError, match=r"a_report\.sql is not UTF-8"):
+        scan(folder, *SHOP)
+    assert flows(store) == FLOWS
+
+
+def test_a_compiled_dbt_project_is_read_as_code_and_its_removed_models_retire(store, tmp_path):
+    files = {
+        "dbt_project.yml": "{name: shop, profile: shop}",
+        "profiles.yml": "shop: {target: prod, outputs: {prod: {type: duckdb, path: shop.duckdb}}}",
+        "models/staged.sql": "select id from raw.orders",
+        "models/report.sql": "select * from {{ ref('staged') }}",
+    }
+    project = tmp_path / "project"
+    (project / "models").mkdir(parents=True)
+    for name, text in files.items():
+        (project / name).write_text(text)
+    with pytest.raises(InputError, match="Run `dbt compile`"):
+        scan(project)
+    subprocess.run(["dbt", "compile"], cwd=project, check=True, capture_output=True)
+    assert "0 runs" in scan(project)
+    staging = "shop.raw.orders.id -> shop.main.staged.id"
+    assert flows(store) == {staging, "shop.main.staged.id -> shop.main.report.id"}
+
+    manifest = json.loads((project / "target" / "manifest.json").read_text())
+    del manifest["nodes"]["model.shop.report"]
+    manifest["metadata"]["generated_at"] = datetime.now(UTC).isoformat()
+    (project / "target" / "manifest.json").write_text(json.dumps(manifest))
+    scan(project / "target")
+    assert flows(store) == {staging}
