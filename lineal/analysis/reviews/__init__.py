@@ -1,0 +1,1 @@
+"""Change requests, and the acknowledgements of the owners that they affect."""
