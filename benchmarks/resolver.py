@@ -50,11 +50,19 @@ def load(folder):
     return Project(dialect, models, tables)
 
 
-def lineal(project):
+def scripts(project):
     tables = {TableName(parts): columns for parts, columns in project.tables.items()}
     session = Session(project.dialect, tables.get, mask=lambda _: "***")
     for sql in project.models.values():
-        yield resolve_script(sql, session).statements[-1]
+        yield resolve_script(sql, session)
+
+
+def lineal(project):
+    return (script.statements[-1] for script in scripts(project))
+
+
+def lineal_for_storing(project):
+    return ((script.statements[-1], script.masked, script.shape) for script in scripts(project))
 
 
 def peer(project):
@@ -128,10 +136,12 @@ def main():
         return
     gc.freeze()
     gc.disable()
-    rounds = [(cpu_seconds(lineal, projects), cpu_seconds(peer, projects)) for _ in range(arguments.rounds)]
-    ours, theirs = map(min, zip(*rounds, strict=True))
+    sides = (lineal, lineal_for_storing, peer)
+    rounds = [[cpu_seconds(side, projects) for side in sides] for _ in range(arguments.rounds)]
+    ours, storing, theirs = map(min, zip(*rounds, strict=True))
     models = sum(len(project.models) for project in projects)
     print(f"{models} models: Lineal {ours:.2f} s, sqlglot.lineage {theirs:.2f} s, ratio {ours / theirs:.3f}")
+    print(f"With the masked text and digest for the store: {storing:.2f} s, ratio {storing / theirs:.3f}")
 
 
 if __name__ == "__main__":

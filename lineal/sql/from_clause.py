@@ -1,6 +1,7 @@
 """The FROM clause: tables, subqueries and functions, and the joins between them."""
 
 import re
+from itertools import pairwise
 
 from sqlglot import exp
 
@@ -30,6 +31,7 @@ _FILE_FORMATS = frozenset({"avro", "binaryfile", "csv", "delta", "json", "orc", 
 def add_table(node: exp.Expr, scope: Scope, join: exp.Expr | None = None) -> None:
     """Brings one item of a FROM clause into `scope`, with the joins that hang on it."""
     left = scope.row
+    node = node.this if type(node) is exp.Stream else node
     right = _item(node, scope)
     if joins := node.args.get("joins"):
         inner = scope if left is NO_COLUMNS else scope.child()
@@ -45,11 +47,36 @@ def add_table(node: exp.Expr, scope: Scope, join: exp.Expr | None = None) -> Non
 
 
 def add_joins(joins: list[exp.Expr], scope: Scope) -> None:
-    for join in joins:
+    last_merge = max((i for i, join in enumerate(joins) if _merges_keys(join)), default=0)
+    for position, join in enumerate(joins):
         scope.reading.check_time()
+        if position < last_merge and _is_comma(join):
+            _add_groups(joins[position:], scope)
+            return
         add_table(join.args["this"], scope, join)
         if join.args.get("pivots"):
             add_pivots(join, scope)
+
+
+def _is_comma(join: exp.Expr) -> bool:
+    """Where a comma binds as tightly as JOIN, sqlglot makes it a CROSS JOIN."""
+    is_apply = isinstance(join.args["this"], exp.Lateral) and join.this.args.get("cross_apply") is not None
+    return not is_apply and not any(map(join.args.get, ("on", "using", "kind", "side", "method")))
+
+
+def _merges_keys(join: exp.Expr) -> bool:
+    return bool(join.args.get("using")) or join.args.get("method") == "NATURAL"
+
+
+def _add_groups(joins: list[exp.Expr], scope: Scope) -> None:
+    """In `a, b JOIN c USING (key)`, the key is that of b, and stands after the columns of a."""
+    starts = [position for position, join in enumerate(joins) if _is_comma(join)]
+    for start, end in pairwise([*starts, len(joins)]):
+        inner = scope.child()
+        inner.tables, inner.paths = scope.tables, scope.paths
+        add_table(joins[start].this, inner)
+        add_joins(joins[start + 1 : end], inner)
+        _join(scope.row, inner.row, None, scope)
 
 
 def add_pivots(node: exp.Expr, scope: Scope) -> None:
@@ -202,8 +229,8 @@ def _join(left: Relation, right: Relation, join: exp.Expr | None, scope: Scope) 
         placed = len(left.names) + right.placed
     names, values = [*left.names, *right.names], [*left.values, *right.values]
     row = Relation(names, values, left.rests + right.rests, CONSTANT, placed, {**right.index, **left.index})
-    if args.get("using") or args.get("method") == "NATURAL":
-        row = _merge_keys(left, right, row, join or exp.Join(), scope, uses)
+    if join and _merges_keys(join):
+        row = _merge_keys(left, right, row, join, scope, uses)
     scope.row = row
     if args.get("on") or args.get("match_condition"):
         collect([args.get("on"), args.get("match_condition")], scope, "join", uses)

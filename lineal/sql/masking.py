@@ -90,7 +90,9 @@ def _lexer(dialect: str) -> re.Pattern[str]:
         string("escape", "'", True, r"\b[eE]"),
         *(string(f"long{i}", mark, escapes) for i, mark in enumerate(quotes) if len(mark) == 3),
         string("single", "'", escapes),
-        # Without a dialect, double quotes may well hold a string.
-        string("double", '"', escapes) if '"' in quotes or not dialect else r'(?P<name>"[^"\n]*")',
+        # In SQLite, and without a dialect, double quotes may well hold a string.
+        string("double", '"', escapes)
+        if '"' in quotes or dialect in ("", "sqlite")
+        else r'(?P<name>"[^"\n]*")',
     ]
     return re.compile("|".join(patterns), re.S)

@@ -1,5 +1,6 @@
 """Each dialect's rules of letter case, so that catalogs and statements agree on a name."""
 
+import posixpath
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -44,3 +45,9 @@ def normalise_table(parts: Sequence[str], quoted: Sequence[bool] | None, dialect
 def normalise_column(name: str, dialect: str, quoted: bool = True) -> str:
     rules = case_rules(dialect)
     return rules.quoted_column(name) if quoted else rules.column(name)
+
+
+def normalise_path(location: str) -> str:
+    """One spelling for `./data/a.csv` and `data//a.csv`. URLs and stages stay as they are."""
+    is_path = location and ":" not in location and not location.startswith("@")
+    return posixpath.normpath(location) if is_path else location

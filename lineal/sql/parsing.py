@@ -16,7 +16,7 @@ from lineal.sql import limits
 from lineal.sql.dialects import Rules
 from lineal.sql.limits import Unresolvable
 from lineal.sql.masking import Mask
-from lineal.sql.rewrites import reworded
+from lineal.sql.rewrites import reworded, with_output_as_insert
 from lineal.sql.source import Source, kinds_of
 from lineal.sql.splitting import QUERY_WORDS, Piece, split, tokenised
 from lineal.sql.sqlglot_mode import set_resolving
@@ -106,6 +106,8 @@ def _statements(piece: Piece, source: Source, depth: int) -> Iterator[Parsed]:
         elif head in _CALLS:
             yield Parsed(source, tokens, problem="what a procedure or dynamic SQL does is unknown")
             return
+    if source.rules.family == "tsql" and head != "SELECT":
+        piece = Piece(with_output_as_insert(piece.tokens, source.rules))
     try:
         yield Parsed(source, tokens, _tree(piece, source))
     except Unresolvable as error:

@@ -1,10 +1,11 @@
-"""The select list: its columns, and the names that the database gives them."""
+"""The select list."""
 
 import re
 from collections.abc import Sequence
 
 from sqlglot import exp
 
+from lineal.sql.default_names import default_name
 from lineal.sql.expressions import defined, value_of
 from lineal.sql.reading import Reading
 from lineal.sql.scope import Scope, fields_of
@@ -12,8 +13,7 @@ from lineal.sql.stars import expand_star, is_star, modified
 from lineal.sql.table_functions import GENERATORS, generated
 from lineal.sql.values import Relation, Rest, Use, Value
 
-_NAMED_BY_TEXT = ("", "duckdb", "mysql", "oracle", "snowflake", "spark", "sqlite")
-_FUNCTION_NAME = re.compile(r"\w+(?=\(|\[|$)|case\b", re.IGNORECASE)
+_EACH = "\0"
 
 
 class Projection:
@@ -38,9 +38,11 @@ class Projection:
         if reading.rules.select_sees_aliases:
             scope.aliases = self.aliases
         is_plain = not reading.source.may_expand
+        # In SQLite, what looks like a column may turn out to be a string.
+        plain_column = None if reading.rules.family == "sqlite" else exp.Column
         for item in items:
             kind = type(item)
-            if kind is exp.Column and type(this := item.args["this"]) is exp.Identifier:
+            if kind is plain_column and type(this := item.args["this"]) is exp.Identifier:
                 names.append(name := reading.name(this))
                 values.append(scope.column(item, name))
             elif kind is exp.Alias and is_plain:
@@ -49,8 +51,9 @@ class Projection:
                 self._add_any(item)
         return Relation(names, values, self._rests, placed=self._placed)
 
-    def _add(self, item: exp.Expr, name: str) -> None:
+    def _add(self, item: exp.Expr, name: str | None) -> None:
         value = defined(item, self._scope)
+        name = name or self._default_name(item.unalias())
         self.items[len(self._names)] = item
         self._names.append(name)
         self._values.append(value)
@@ -69,10 +72,17 @@ class Projection:
             self._add_each(item, columns, alias)
         elif is_star(node):
             self._extend(expand_star(node, scope, defined).named(listed))
+        elif isinstance(node, exp.QueryTransform):
+            # Spark's script may put any input into any output.
+            schema = node.args.get("schema")
+            names = [reading.name(column) for column in schema.expressions] if schema else ["key", "value"]
+            self._extend(Relation(names, [defined(node, scope)] * len(names)))
         elif listed or (isinstance(node, GENERATORS) and self._spreads(node, alias)):
             self._extend(self._generated(node, listed))
+        elif reading.rules.family == "tsql" and type(item) is exp.EQ and item.this.is_string:
+            self._add(item.expression, reading.name(item.this))
         else:
-            self._add(item, alias or self._default_name(node))
+            self._add(item, alias)
 
     def _spreads(self, generator: exp.Expr, alias: str | None) -> bool:
         """Whether a generator in the select list gives several columns."""
@@ -124,49 +134,10 @@ class Projection:
         self._extend(Relation(names, values, rests, placed=chosen.placed))
 
     def _default_name(self, node: exp.Expr) -> str:
-        reading = self._scope.reading
-        family = reading.rules.family
-        if name := _inherited_name(node, reading):
+        if name := default_name(node, len(self._names), self._scope.reading):
             return name
-        if family == "bigquery":
-            self._unnamed += 1
-            return f"f{self._unnamed - 1}_"
-        text = reading.source.printed(node) or ""
-        if family in ("postgres", "redshift"):
-            inner = node.this if isinstance(node, exp.Window | exp.Filter | exp.WithinGroup) else node
-            is_call = isinstance(inner, exp.Func) and not isinstance(inner, exp.Binary)
-            called = _FUNCTION_NAME.match(text) if is_call else None
-            return called[0].lower() if called else "?column?"
-        if family not in _NAMED_BY_TEXT or not text:
-            return f"_col{len(self._names)}"
-        if family in ("duckdb", "spark") and isinstance(node, exp.Binary):
-            text = f"({text})"
-        counted = {"duckdb": "count_star()", "spark": "count(1)"}.get(family, "count(*)")
-        return reading.rules.case.column(text.replace("count(*)", counted))
-
-
-_EACH = "\0"
-
-
-def _inherited_name(node: exp.Expr, reading: Reading) -> str | None:
-    keeps_name: tuple[type, ...] = (exp.Paren,)
-    if reading.rules.family in ("postgres", "redshift"):
-        keeps_name = (exp.Paren, exp.Cast, exp.Bracket, exp.Collate)
-    elif reading.rules.family == "spark":
-        keeps_name = (exp.Paren, exp.Cast, exp.TryCast)
-    while isinstance(node, keeps_name):
-        node = node.args["this"]
-    if isinstance(node, exp.Dot):
-        node = node.expression
-    if isinstance(node, exp.Parameter) and node.name.isdigit() and reading.rules.family == "snowflake":
-        return f"${node.name}"
-    if isinstance(node, exp.DynamicIdentifier) and node.this.is_string:
-        node = exp.to_column(node.name, dialect=reading.rules.dialect)
-    if isinstance(node, exp.Subquery) and reading.rules.family in ("postgres", "redshift"):
-        first = next(iter(node.unnest().expressions), None)
-        if first is not None:
-            return reading.name(first.args["alias"]) if first.alias else _inherited_name(first, reading)
-    return reading.name(node) if isinstance(node, exp.Column | exp.Identifier) else None
+        self._unnamed += 1
+        return f"f{self._unnamed - 1}_"
 
 
 def _expanded_alias(alias: str, name: str, pattern: exp.Expr) -> str:

@@ -13,7 +13,7 @@ from lineal.sql.result import IndirectKind
 from lineal.sql.scope import Cte, Scope
 from lineal.sql.set_operations import combine, every_column
 from lineal.sql.stars import excluding
-from lineal.sql.values import ROW_COUNT, Relation, Use, derive
+from lineal.sql.values import CONSTANT, ROW_COUNT, Relation, Use, derive
 from lineal.sql.writes import WRITERS
 
 _FILTERS = ("where", "prewhere", "connect", "having", "qualify", "limit", "offset")
@@ -73,8 +73,20 @@ def with_ctes(node: exp.Expr, outer: Scope) -> Scope:
                 relation = _recursive(body.unnest(), name or "", listed, scope)
             else:
                 relation = _named(resolve_query(body, scope), listed, scope)
+            if cte is clause.expressions[-1]:
+                relation = _with_search_columns(relation, clause, scope)
             scope.ctes[name or ""] = Cte(relation)
     return scope
+
+
+def _with_search_columns(relation: Relation, clause: exp.Expr, scope: Scope) -> Relation:
+    """`SEARCH ... BY key SET order` and `CYCLE key SET mark USING path` add columns."""
+    for option in filter(None, (clause.args.get("search"), clause.args.get("cycle"))):
+        key = relation.find(scope.reading.name(option.this)) or CONSTANT
+        added = [scope.reading.name(name) for name in (option.expression, option.args.get("using")) if name]
+        values = [*relation.values, *[derive([(key, "transformation")])] * len(added)]
+        relation = Relation([*relation.names, *added], values, relation.rests, relation.rows, relation.placed)
+    return relation
 
 
 def _named(relation: Relation, listed: list[str], scope: Scope) -> Relation:

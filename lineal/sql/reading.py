@@ -12,6 +12,7 @@ from sqlglot import exp
 from lineal.sql.catalog import Catalog, Folded
 from lineal.sql.limits import MAX_CPU_SECONDS, Unresolvable
 from lineal.sql.masking import without_credentials
+from lineal.sql.names import normalise_path
 from lineal.sql.result import Action, ColumnName, TableName
 from lineal.sql.source import Source
 from lineal.sql.values import NO_COLUMNS, Relation, Value
@@ -67,7 +68,12 @@ class Reading:
         """The normalised name of a column or an alias."""
         if type(node) is exp.Identifier:
             args = node.args
-            return self._fold_quoted(args["this"]) if args.get("quoted") else self._fold(args["this"])
+            if not args.get("quoted"):
+                return self._fold(args["this"])
+            if node.arg_key == "alias":
+                # Some dialects take a string for an alias.
+                self.source.keep(node)
+            return self._fold_quoted(args["this"])
         if isinstance(node, exp.Literal):
             self.source.keep(node)
             return self._fold_quoted(node.name)
@@ -111,7 +117,7 @@ class Reading:
 
     def file_name(self, location: exp.Expr) -> TableName:
         self.source.keep(location)
-        return TableName((without_credentials(location.name),), is_file=True)
+        return TableName((normalise_path(without_credentials(location.name)),), is_file=True)
 
     def read(self, name: TableName) -> Relation:
         if name not in self.catalog.folded:

@@ -1,8 +1,12 @@
 """What the resolver is given, and what it answers. All names are normalised by the dialect's rules."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from lineal.sql.source import Source
 
 DirectKind = Literal["identity", "transformation", "aggregation"]
 IndirectKind = Literal["join", "filter", "group_by", "sort", "window", "conditional"]
@@ -75,8 +79,16 @@ class Script:
     """Each statement in order, once for each of its targets. Sources are traced through temporary tables."""
     effects: list[StatementLineage]
     """What remains afterwards: temporary tables are folded away and renamed ones go by their last name."""
-    masked: str
-    """The text without comments and with string literals masked, except those that name a column, a path
-    or a file. It resolves to the same lineage."""
-    shape: str
-    """A digest of the text that ignores layout, comments and the values of literals."""
+    sources: Sequence["Source"] = field(default=(), repr=False, compare=False)
+
+    @property
+    def masked(self) -> str:
+        """The text without comments and with string literals masked, except those that name a column, a
+        path or a file. It resolves to the same lineage."""
+        return "".join([source.masked() for source in self.sources])
+
+    @property
+    def shape(self) -> str:
+        """A digest of the text that ignores layout, comments and the values of literals."""
+        text = "\0".join([source.shape() for source in self.sources]).rstrip(";\0")
+        return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]

@@ -9,6 +9,7 @@ from lineal.sql.words import NAME, Words
 
 _LIST = r"\( [^()]*\) "
 _NESTED_LIST = r"\( (?:[^()]|\((?:[^()]|\([^()]*\))*+\))*+\) "
+_ITEMS = r"(?:[\w\",]+ )+"
 _KIND = (
     r"^CREATE (?:OR \w+ )?(?:(?:LOCAL|GLOBAL|PRIVATE) )?((?:TEMP|TEMPORARY|VOLATILE) )?(?:(?!AS "
     r"|\( )\S+ ){0,12}?(TABLE |VIEW )(?:IF NOT EXISTS )?"
@@ -32,6 +33,15 @@ _REWRITES = [
     (r"(?<= )(SET |, )((?:[\w\"]+ \. )*[\w\"]+ )([-+*/%&|^] )= ", r"\1 \2 = \2 \3"),
     (r"(?<= )INSERT BY POSITION ", "INSERT"),
     (r"(?<= )UPDATE BY NAME ", "UPDATE SET *"),
+    (rf"(?<![^ ])DELETE FROM ({NAME})(?=OUTPUT )", r"DELETE \1"),
+    (rf"(?<= )(, |JOIN )({NAME})(?=(?:AS )?(?:[\w\"]+ )?WITH OFFSET )", r"\1 UNNEST(\2)"),
+    (r"(?<= )REMOVE DUPLICATES $", "WHEN NOT MATCHED THEN INSERT ROW"),
+    (rf"(?<= )(\|> )DROP ({_ITEMS})", r"\1 SELECT * EXCEPT (\2)"),
+    (rf"(?<= )(\|> )RENAME ({_ITEMS})", r"\1 SELECT * RENAME (\2)"),
+    (
+        rf"(?<= )(\|> )SET ([\w\"]+ )= ((?:{_NESTED_LIST}|(?!\|> )[^\s(),]+ )++)(?!,)",
+        r"\1 SELECT * REPLACE (\3 AS \2)",
+    ),
     (r"^SET (?:SESSION |LOCAL )?(?:SEARCH_PATH|SCHEMA) (?:TO |= )?(.+)", r"SET search_path = (\1)"),
     (rf"^RENAME (?:TABLE )?({NAME})TO ({NAME})$", r"ALTER TABLE \1 RENAME TO \2"),
     (
@@ -63,6 +73,14 @@ _REWRITES = [
 ]
 _COMPILED = [(re.compile(pattern), template) for pattern, template in _REWRITES]
 _MAX_TOKENS = 100_000
+_OUTPUT_INTO = re.compile(rf"^(.*? OUTPUT .*? )INTO ({NAME})({_LIST})?(.*)")
+
+
+def with_output_as_insert(tokens: list[Token], rules: Rules) -> list[Token]:
+    """T-SQL's `OUTPUT ... INTO t` is a second write, which sqlglot refuses or reads as a call."""
+    return Words(tokens).replaced(
+        _OUTPUT_INTO, r"WITH _output AS (\1 \4) INSERT INTO \2 \3 SELECT * FROM _output", rules
+    )
 
 
 def reworded(tokens: list[Token], rules: Rules) -> list[Token] | None:

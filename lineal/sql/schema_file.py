@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from lineal.errors import InputError
-from lineal.sql.names import normalise_column, normalise_table
+from lineal.sql.names import normalise_column, normalise_path, normalise_table
 from lineal.sql.result import TableName
 
 _PART = re.compile(r'"([^"]*)"|`([^`]*)`|\[([^]]*)\]|([^.]+)')
@@ -51,7 +51,7 @@ class SchemaFile:
             for name in columns
         ]
         if _FILE.search(table):
-            self._columns[TableName((table,), is_file=True)] = names
+            self._columns[TableName((normalise_path(table),), is_file=True)] = names
         found = list(_PART.finditer(table))
         parts = [part[part.lastindex or 0] for part in found]
         quoted = [part.lastindex != 4 or _is_mixed(part[0]) for part in found]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
+from lineal.sql.quoted_strings import looks_like_string, make_string, may_be_string
 from lineal.sql.reading import Reading
 from lineal.sql.values import (
     CONSTANT,
@@ -62,7 +63,7 @@ class Scope:
             name = reading.name(args["this"])
         table = args.get("table")
         if not table:
-            value = self.row.index.get(name) or self.bare(name)
+            value = self.row.index.get(name) or self._string(node, name) or self.bare(name)
         elif not args.get("db") and (relation := self.tables.get(reading.name(table))):
             value = relation.index.get(name) or _column_of(relation, name, reading)
         else:
@@ -73,12 +74,28 @@ class Scope:
             reading.references.update(value.origins)
         return value
 
+    def _string(self, column: exp.Expr, name: str) -> Value | None:
+        source, scopes = self.reading.source, list(self._outwards())
+        if not may_be_string(column, source) or self.known(name) or any(name in s.aliases for s in scopes):
+            return None
+        rests = [rest for scope in scopes for rest in scope.row.rests if rest.tier is Tier.OPEN]
+        if rests and (any(name in rest.seen for rest in rests) or not looks_like_string(column, source)):
+            return None
+        make_string(column, source)
+        return unknown(f"{rests[0].why}, so a quoted word may be a column or a string") if rests else CONSTANT
+
     def names(self, column: exp.Expr) -> list[str]:
         """The parts of a dotted name, without a closing star."""
         parts = (column.args.get(key) for key in ("catalog", "db", "table", "this"))
         return [self.reading.name(part) for part in parts if part and not isinstance(part, exp.Star)]
 
     def _unusual_column(self, node: exp.Expr) -> Value:
+        if (
+            type(node.this) is exp.Literal
+            and self.reading.rules.family == "sqlite"
+            and not node.args.get("table")
+        ):
+            return CONSTANT
         this, names = node.this, self.names(node)
         if isinstance(this, exp.Star):
             return self.starred(names).whole_row()

@@ -10,7 +10,6 @@ from lineal.sql.limits import MAX_SCRIPT_CHARACTERS
 from lineal.sql.parsing import Parsed, parse_text
 from lineal.sql.reading import Write
 from lineal.sql.result import OutputColumn, Script, Session, StatementLineage, TableName
-from lineal.sql.source import shape_of
 from lineal.sql.sqlglot_mode import set_resolving
 from lineal.sql.statements import resolve_statement
 from lineal.sql.values import Value
@@ -20,7 +19,7 @@ def resolve_script(sql: str, session: Session) -> Script:
     """Never raises for bad SQL: what cannot be resolved gets a reason."""
     if len(sql) > MAX_SCRIPT_CHARACTERS:
         refusal = StatementLineage("other", gap=f"longer than {MAX_SCRIPT_CHARACTERS:,} characters")
-        return Script([refusal], [refusal], "", shape_of([]))
+        return Script([refusal], [refusal])
     with _undisturbed():
         return _resolve(sql.removeprefix("\ufeff"), session, rules_of(session.dialect))
 
@@ -48,8 +47,7 @@ def _resolve(sql: str, session: Session, rules: Rules) -> Script:
         catalog = Catalog(session, rules, frozenset(catalog.ended))
         writes = _run(parsed, catalog)
     statements = [_lineage(write) for write in writes]
-    masked = "".join([source.masked() for source in sources])
-    return Script(statements, _effects(writes, statements, catalog), masked, shape_of(sources))
+    return Script(statements, _effects(writes, statements, catalog), sources)
 
 
 def _run(statements: list[Parsed], catalog: Catalog) -> list[Write]:

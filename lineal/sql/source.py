@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from bisect import bisect_left
 from functools import cached_property
@@ -99,7 +98,7 @@ class Source:
         words = list(map(_TEXT, self.tokens))
         for literal in _LITERAL.finditer(self.kinds):
             inner = self.embedded and self.embedded.get(self.tokens[literal.start()].start)
-            words[literal.start()] = shape_of(inner) if inner else "'"
+            words[literal.start()] = "\0".join(map(Source.shape, inner)) if inner else "'"
         return "\0".join(words)
 
     def expression(self, node: exp.Expr) -> str | None:
@@ -236,8 +235,3 @@ class Source:
 
 def kinds_of(tokens: list[Token]) -> str:
     return "".join([_KINDS[token.token_type] for token in tokens])
-
-
-def shape_of(sources: list[Source]) -> str:
-    text = "\0".join(source.shape() for source in sources).rstrip(";\0")
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]

@@ -27,7 +27,7 @@ def leave_array_joins(parser: type[Parser]) -> None:
     The resolver reads that form itself. A compiled parser cannot be subclassed to say so.
     """
     if parser.SUPPORTS_IMPLICIT_UNNEST:
-        parser.SUPPORTS_IMPLICIT_UNNEST = _UnlessResolving()
+        parser.SUPPORTS_IMPLICIT_UNNEST = _UnlessResolving()  # type: ignore[assignment]
 
 
 def set_resolving(is_resolving: bool) -> None:

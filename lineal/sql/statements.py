@@ -12,6 +12,7 @@ from lineal.sql.limits import Unresolvable
 from lineal.sql.parsing import Parsed
 from lineal.sql.projections import with_unique_names
 from lineal.sql.queries import resolve_query, with_ctes
+from lineal.sql.quoted_strings import hide_strings
 from lineal.sql.reading import Reading, Write
 from lineal.sql.salvage import salvage
 from lineal.sql.scope import Scope
@@ -50,6 +51,8 @@ def resolve_statement(statement: Parsed, catalog: Catalog) -> list[Write]:
     if problem:
         reading = Reading(statement.source, catalog, resolve_query)
         salvage(statement.tokens, problem, reading)
+    if reading.rules.family == "sqlite":
+        hide_strings(statement.tokens, statement.tree is not None and not problem, statement.source)
     return reading.writes or [Write("other")]
 
 
@@ -61,7 +64,7 @@ def _resolve(tree: exp.Expr, scope: Scope) -> None:
         resolve_query(tree, scope)
     elif not isinstance(tree, exp.Query | exp.Values | exp.Pivot | exp.Table):
         raise Unresolvable("unparsed: not a statement")
-    elif into := _first_select(tree).args.get("into"):
+    elif isinstance(into := _first_select(tree).args.get("into"), exp.Into):
         if reading.source.is_procedural or isinstance(into.this.this, exp.Parameter):
             session_statements.fill_variables(into.expressions or [into.this.this], tree, scope)
         else:

@@ -31,6 +31,7 @@ _FILE_READERS = word_set(
     "read_ndjson_auto read_json_objects read_ndjson_objects read_text read_blob read_xlsx read_avro "
     "delta_scan iceberg_scan st_read read_files cloud_files"
 )
+_TABLE_READERS = ("query_table", "table_changes")
 _FIXED_COLUMNS = {
     "flatten": "seq key path index value this",
     "split_to_table": "seq index value",
@@ -53,6 +54,8 @@ def generated(call: exp.Expr, alias: str | None, listed: list[str], scope: Scope
     name = _function_name(call, scope)
     if name in _FILE_READERS:
         return _files(call, scope).named(listed)
+    if name in _TABLE_READERS and (table := call.expressions[0]).is_string:
+        return scope.reading.read(scope.reading.table_name(exp.Table(this=table.copy()))).named(listed)
     if isinstance(call, exp.Unnest) or name == "unnest":
         relation = _unnest(call, alias, listed, scope)
     elif isinstance(call, exp.Stack):
@@ -195,7 +198,7 @@ def _arguments(call: exp.Expr, name: str, scope: Scope) -> Value:
     for table in call.find_all(exp.Table):
         if isinstance(table.parent, exp.TableArgument):
             uses.append((reading.read(reading.table_name(table)).whole_row(), "transformation"))
-    arguments = [call.expression] if isinstance(call, exp.Dot) else [*call.args.values()]
+    arguments = [call] if isinstance(call, exp.Dot) else [*call.args.values()]
     collect(arguments, scope, "transformation", uses)
     value = derive_with_fields(uses) if name == "flatten" else derive(uses)
     value.definitions = ((reading.source, call),)

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+import sqlglot
 
 from lineal.sql.masking import mask_template
 from lineal.sql.names import normalise_column, normalise_table
@@ -134,3 +135,36 @@ def test_mangled_sql_always_gets_an_answer():
         position = rng.randrange(1, len(words))
         words[position : position + rng.choice([0, 1, 9])] = rng.choices(noise, k=2)
         assert script(f"select 1; {' '.join(words)}", dialect, mask=lambda _: "*").statements
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        'select "hunter2", upper("hunter2") from t where c = "hunter2"',
+        'select case when a like "%hunter2" then "hunter2" else a || "-hunter2" end from mystery',
+        'update mystery set a = "hunter2" where b in ("hunter2", "x")',
+        'insert into mystery values ("hunter2")',
+        'create table n (p text default "hunter2")',
+        'pragma key = "hunter2"',
+        'select a b c "hunter2" from "t"',
+    ],
+)
+def test_sqlite_strings_in_double_quotes_are_masked(sql):
+    resolved = script(sql, "sqlite", mask=lambda _: "***")
+    assert "hunter2" not in f"{resolved.masked} {resolved.statements}"
+    assert "hunter2" not in mask_template(sql, "sqlite", lambda _: "***")
+
+
+def test_a_file_has_one_name():
+    statement = script("from './in/../in/a.csv', read_csv('in//a.csv')").statements[0]
+    assert [file.parts for file in statement.inputs] == [("in/a.csv",)]
+
+
+def test_unpivot_into_writes_nothing():
+    assert script("unpivot t on a, b into name n value v").statements[0].target is None
+
+
+def test_other_users_of_sqlglot_see_no_change():
+    sql = "SELECT z FROM t, t.a AS z"
+    script(sql, "bigquery")
+    assert "UNNEST(t.a)" in sqlglot.transpile(sql, "bigquery")[0]

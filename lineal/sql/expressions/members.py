@@ -5,9 +5,11 @@ from sqlglot import exp
 from lineal.sql.expressions.walk import collect, defined, handles, value_of
 from lineal.sql.scope import Scope
 from lineal.sql.stars import expand_star, is_star
-from lineal.sql.values import Relation, Role, Use, Value
+from lineal.sql.values import Relation, Rest, Role, Use, Value
 
 _ELEMENTS = (exp.Bracket, exp.GetExtract, exp.StructExtract, exp.JSONExtract, exp.JSONExtractScalar)
+_HOLDS_NAMES = (exp.Column, exp.Dot, exp.Table, exp.TableAlias, exp.ColumnDef, exp.DataType)
+_NAME_ARGUMENTS = ((exp.Anonymous, "this"), (exp.Lambda, "expressions"), (exp.PropertyEQ, "this"))
 
 
 @handles(exp.Star, exp.Columns)
@@ -26,12 +28,39 @@ def _dot(node: exp.Dot, scope: Scope, role: Role, uses: list[Use]) -> None:
         value = scope.path([*names, name]) if names else scope.field(value_of(owner, scope), name)
         uses.append((value, role))
     else:
-        # `name.upper()` calls a method of a column, but `schema.f()` only says where the function lives.
         if not names:
+            _restore_columns(owner)
             collect(owner, scope, role, uses)
-        elif scope.known(names[0]) or (len(names) > 1 and scope.table(names[:1])):
+        elif _is_method(names, member, scope):
             uses.append((scope.path(names), role))
         collect(member, scope, role, uses)
+
+
+def _is_method(names: list[str], call: exp.Expr, scope: Scope) -> bool:
+    """`name.upper()` calls a method of a column, but `schema.f()` only says where the function lives."""
+    if scope.known(names[0]) or names[0] in scope.aliases or (len(names) > 1 and scope.table(names[:1])):
+        return True
+    rules = scope.reading.rules
+    if rules.family != "duckdb" or names[-1] in ("main", "pg_catalog") or scope.row.placed is None:
+        return False
+    parser, name = rules.dialect.parser_class, call.name.upper()
+    is_built_in = name in parser.FUNCTIONS or name in parser.FUNCTION_PARSERS
+    return is_built_in or not isinstance(call, exp.Anonymous)
+
+
+def _restore_columns(owner: exp.Expr) -> None:
+    """In `(a + b).f()`, sqlglot turns each column before the dot into a bare name."""
+    for name in list(owner.find_all(exp.Identifier)):
+        parent = name.parent
+        if type(parent) is exp.Dot and name.arg_key == "this":
+            if type(parent.expression) is exp.Star:
+                parent.replace(exp.Column(this=parent.expression, table=name))
+        elif not (
+            isinstance(parent, _HOLDS_NAMES)
+            or name.arg_key in ("alias", "using")
+            or (type(parent), name.arg_key) in _NAME_ARGUMENTS
+        ):
+            name.replace(exp.Column(this=name.copy()))
 
 
 def _dotted_names(node: exp.Expr, scope: Scope) -> list[str]:
@@ -65,6 +94,8 @@ def _keys(node: exp.Expr | None, scope: Scope) -> list[str]:
 def collect_struct(node: exp.Expr, scope: Scope, role: Role, uses: list[Use]) -> None:
     names: list[str] = []
     values: list[Value] = []
+    rests: tuple[Rest, ...] = ()
+    placed = None
     for position, member in enumerate(node.expressions, 1):
         is_extended = position == 1 and node.name.lower() == "struct_insert"
         if is_extended or is_star(member):
@@ -72,7 +103,8 @@ def collect_struct(node: exp.Expr, scope: Scope, role: Role, uses: list[Use]) ->
             names += relation.names
             values += relation.values
             if relation.gap:
-                uses.append((Value({}, gap=relation.gap), role))
+                rests += relation.rests
+                placed = len(names) - len(relation.names) if placed is None else placed
             continue
         key = member.this if isinstance(member, exp.PropertyEQ) else member.args.get("alias") or member
         inner = member.expression if isinstance(member, exp.PropertyEQ) else member.unalias()
@@ -83,7 +115,7 @@ def collect_struct(node: exp.Expr, scope: Scope, role: Role, uses: list[Use]) ->
             scope.reading.source.kept_names.add(key.name)
         names.append(scope.reading.name(key) if is_named else f"_field_{position}")
         values.append(defined(inner, scope))
-    uses.append((Relation(names, values).whole_row(), role))
+    uses.append((Relation(names, values, rests, placed=placed).whole_row(), role))
 
 
 def _extended(struct: exp.Expr, scope: Scope) -> Relation:
