@@ -46,7 +46,7 @@ class DeclarationWriter:
         earlier = [each for each in loaded if each.at <= at]
         if folder := declared.folder:
             for each in earlier:
-                if each.key.startswith(folder.key_start) and each.key not in folder.keys:
+                if folder.has_lost(each.key):
                     self._retire(each)
         if declared.file and not any(each.id == self._scope_id and each.at > at for each in loaded):
             items = _items(declared, declared.file)
@@ -58,14 +58,12 @@ class DeclarationWriter:
 
     def _is_earlier_copy(self, other: Any, file: DeclaredFile, items: set[str]) -> bool:
         """Outside a repository a path says little, so a namesake with the same items is this file."""
-        paths = PurePosixPath(file.path), PurePosixPath(other.path)
-        if other.id == self._scope_id or paths[0].name != paths[1].name:
+        path, other_path = PurePosixPath(file.path), PurePosixPath(other.path)
+        if other.id == self._scope_id or path.name != other_path.name or other.path in file.namesakes:
             return False
         others = set(json.loads(other.items))
-        shares_most = 2 * len(items & others) > min(len(items), len(others)) or 2 * len(
-            items & others
-        ) == len(others)
-        return any(path.is_absolute() for path in paths) and bool(items & others) and shares_most
+        shares_half = 2 * len(items & others) >= min(len(items), len(others)) > 0
+        return shares_half and (path.is_absolute() or other_path.is_absolute())
 
     def _store(self, file: DeclaredFile, items: set[str]) -> None:
         observation, scope_id = self._observation, self._scope_id
@@ -112,9 +110,9 @@ class DeclarationWriter:
 
 
 def _items(declared: Declarations, file: DeclaredFile) -> set[str]:
-    return {
-        *(flow.job for flow in file.flows),
+    """What tells a file from a namesake. Files of different assets may well repeat a team."""
+    return {flow.job for flow in file.flows} or {
         *(f"team:{team.name}" for team in declared.teams),
-        *(f"annotation:{each.match}" for each in declared.annotations),
         *(f"term:{term.name}" for term in declared.glossary),
+        *map(to_json, declared.annotations),
     }

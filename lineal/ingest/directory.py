@@ -78,9 +78,8 @@ class Directory:
             endings = [ending for spelling in _bare(end.name) for ending, _ in _readings(spelling)]
             words = set(map(naming.last_word, endings))
             matches = self._matches(end, but_not)
-            if not matches or matches[0].column:
-                is_bare = "." not in end.name
-                words |= {ANY_CHANGE} if is_bare or not matches or not matches[0].entry.columns else set()
+            if self._awaits_columns(end, matches):
+                words.add(ANY_CHANGE)
         if len(matches) == 1 and end.column:
             matches = _columns_of(matches[0].entry, end.column)
         if len(matches) != 1:
@@ -97,6 +96,13 @@ class Directory:
         self._load(rows)
         present = self._present({row.id for row in rows}, with_copies)
         return [entry for row in rows if row.id in present and (entry := self._entries[row.id])]
+
+    def _awaits_columns(self, end: End, matches: list[Found]) -> bool:
+        """A column can appear in a table that is itself unchanged, through a `select *` further up."""
+        if matches:
+            return bool(matches[0].column) and ("." not in end.name or not matches[0].entry.columns)
+        tables = naming.column_splits(_bare(end.name)[-1])
+        return not tables or any(self._named(table) for table, _ in tables)
 
     def _matches(self, end: End, but_not: int | None) -> list[Found]:
         for spelling in _bare(end.name):

@@ -88,6 +88,8 @@ class DeclaredFile:
     path: str
     """Within its repository, or absolute if it is in none."""
     flows: list[Flow] = field(default_factory=list)
+    namesakes: list[str] = field(default_factory=list)
+    """Paths of the files of the same name that are loaded with it, and so are no earlier copy of it."""
 
 
 @dataclass
@@ -95,7 +97,12 @@ class DeclaredFolder:
     """Retires the files that were loaded from a folder and have left it."""
 
     key_start: str
+    suffixes: list[str]
     keys: list[str]
+
+    def has_lost(self, key: str) -> bool:
+        was_listed = key.startswith(self.key_start) and key.lower().endswith(tuple(self.suffixes))
+        return was_listed and key not in self.keys
 
 
 def matches_any(patterns: list[str], name: str) -> bool:

@@ -3,7 +3,8 @@
 import re
 import subprocess
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -42,10 +43,13 @@ def observe_all(
                 faults.append(str(error))
         if path.is_dir():
             start = _key(source, path).rstrip("/") + "/"
-            listed = Declarations(folder=DeclaredFolder(start, [_key(source, file) for file in files]))
+            listed = Declarations(
+                folder=DeclaredFolder(start, [*suffixes], [_key(source, file) for file in files])
+            )
             folders.append(Observation(source, time.time(), Scope(start, f"{path}/"), declarations=listed))
     if faults:
         raise InputError("\n".join([*faults, "Nothing was stored."]))
+    _note_namesakes(observations.values())
     return [*observations.values(), *folders]
 
 
@@ -60,6 +64,14 @@ def file_observation(
     scope = Scope(_key(source, path), shown, members=[job.key for job, _ in jobs])
     declared = replace(declarations, file=DeclaredFile(shown, [flow for _, flow in jobs]))
     return Observation(source, time.time(), scope, [job for job, _ in jobs], datasets, declared)
+
+
+def _note_namesakes(observations: Iterable[Observation]) -> None:
+    by_name: dict[str, list[str]] = defaultdict(list)
+    for observation in observations:
+        if file := observation.declarations and observation.declarations.file:
+            file.namesakes = by_name[Path(file.path).name]
+            file.namesakes.append(file.path)
 
 
 def _files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:

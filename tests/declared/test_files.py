@@ -68,6 +68,11 @@ def test_outside_a_repository_a_file_is_known_by_its_name_and_items(store, decla
     assert assets(store) == "BCX"
 
 
+def test_namesakes_that_are_loaded_together_stay_apart(store, cli, write):
+    cli("ingest", "declared", write("a/x.yml", dashboards("A", "B")), write("b/x.yml", dashboards("B", "C")))
+    assert assets(store) == "ABC"
+
+
 def test_a_file_that_left_its_folder_retires(store, cli, write, tmp_path):
     gone = write("lineage/sub/a.yaml", dashboards("A"))
     write("lineage/b.yml", dashboards("B"))

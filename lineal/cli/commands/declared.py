@@ -52,7 +52,11 @@ def ingest_debezium(
         raise InputError("Write --instance like orders-cdc=postgres://db.example:5432.") from None
     brokers = instance_from_url(f"kafka://{kafka.removeprefix('kafka://')}") if kafka else "kafka"
     reader = ConnectorReader(brokers, instances, lambda note: typer.echo(printable(note), err=True))
-    _store(observe_all("debezium", paths, SUFFIXES, reader.observe))
+    observations = observe_all("debezium", paths, SUFFIXES, reader.observe)
+    names = sorted({job.name for observation in observations for job in observation.jobs})
+    if instances.keys() - set(names):
+        raise InputError(f"--instance must start with a connector's name: {', '.join(names)}.")
+    _store(observations)
 
 
 def unlinked(as_json: JsonOption = False) -> None:

@@ -101,7 +101,8 @@ class Document:
         if self._values > MAX_VALUES or depth > MAX_DEPTH:
             raise InputError(f"{self.path} has over {MAX_VALUES:,} values, or an alias in itself. Split it.")
         if isinstance(node, yaml.ScalarNode):
-            return None if node.tag.endswith(":null") else node.value
+            # A name pasted from a web page must still be found when it is typed.
+            return None if node.tag.endswith(":null") else node.value.replace("\N{NO-BREAK SPACE}", " ")
         if isinstance(node, yaml.SequenceNode):
             return [self._plain(item, depth + 1) for item in node.value]
         merged: dict[str, Any] = {}

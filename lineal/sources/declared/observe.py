@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
 
 from lineal.model import declared, identity
 from lineal.model.flows import MANUAL, End, Flow, Link
@@ -136,10 +135,8 @@ def _person(member: written.Member) -> declared.Person:
 
 
 def _annotations(given: written.Annotation) -> Iterator[declared.Annotation]:
-    expected = given.expected_columns
-    facts: dict[str, Any] = dict(given) | {
-        "expected_columns": expected if isinstance(expected, dict) else dict.fromkeys(expected)
-    }
+    facts, expected = given.model_dump(exclude={"match", "column"}), given.expected_columns
+    facts["expected_columns"] = expected if isinstance(expected, dict) else dict.fromkeys(expected)
     for match in given.match:
         for column in given.column or [""]:
-            yield declared.Annotation(**facts | {"match": match, "column": column or None})
+            yield declared.Annotation(match, column or None, **facts)
