@@ -7,14 +7,14 @@ from dbt_hooks.artifacts.files import collector_paused, read_artifact
 from dbt_hooks.artifacts.folder import combine
 from dbt_hooks.artifacts.observe import observe
 from dbt_hooks.artifacts.warehouse import Warehouse
-from dbt_hooks.instance import given_instance
+from dbt_hooks.instance import given_instance, inferred_instance
 from dbt_hooks.launch import Launch
 from lineal.errors import InputError
-from lineal.model import identity
 from lineal.model.observation import Observation
+from lineal.store.database import Store
 
 
-def read_side(folder: Path, instance: str | None, project_dir: Path) -> Observation:
+def read_side(folder: Path, instance: str | None, project_dir: Path, store: Store | None) -> Observation:
     """Both sides get one `project_dir`, so that a relative path names the same file in each."""
     manifest = folder / "manifest.json"
     if not manifest.exists():
@@ -28,7 +28,7 @@ def read_side(folder: Path, instance: str | None, project_dir: Path) -> Observat
         if (catalog := folder / "catalog.json").exists():
             artifacts.catalog = read_catalog(read_artifact(catalog, "catalog"), project)
         warehouse = Warehouse(
-            given_instance(instance, project) if instance else identity.provisional_instance(project.adapter),
+            given_instance(instance, project) if instance else inferred_instance(store, project, []),
             project_dir if (project_dir / "dbt_project.yml").exists() else None,
         )
         observation = observe(artifacts, warehouse, Launch())

@@ -1,13 +1,17 @@
 """Reads the sides of a change, and asks what differs."""
 
+from contextlib import nullcontext
 from importlib.metadata import entry_points
 from pathlib import Path
 
 from lineal.cli.asking import ask
+from lineal.cli.session import open_store
 from lineal.errors import InputError
 from lineal.ingest.parsing import MAX_OBSERVATION_BYTES, parse_observation
 from lineal.model.diff import Diff, Migration, Proposal
 from lineal.model.observation import Observation
+from lineal.questions.diff import post_diff
+from lineal.settings import Settings
 
 STORE = "store"
 
@@ -21,8 +25,6 @@ def compute_diff(
     dialect: str | None = None,
 ) -> Diff:
     """Each side is a dbt target folder or a file from `lineal scan --output`; `base` may be `store`."""
-    from lineal.questions.diff import post_diff
-
     if bool(base) != bool(head) or not (head or migration):
         raise InputError("Give BASE and HEAD, as in `lineal diff store target`, or --migration FILE.sql.")
     if head == STORE:
@@ -41,7 +43,8 @@ def compute_diff(
 def _side(path: Path, head: Path, instance: str | None) -> list[Observation]:
     if path.is_dir() or path.name == "manifest.json":
         (reader,) = entry_points(group="lineal.sides", name="dbt")
-        return [reader.load()(path, instance, head.resolve().parent)]
+        with nullcontext() if Settings.load().url else open_store() as store:
+            return [reader.load()(path, instance, head.resolve().parent, store)]
     observations = []
     for number, line in enumerate(_text(path).split("\n"), 1):
         try:

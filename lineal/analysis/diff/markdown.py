@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import pairwise
 
 from lineal.analysis.diff.wording import EFFECTS, NO_CHANGES, by_dataset, contrasted, reviewers, shortened
 from lineal.model.diff import Diff, Edit
@@ -102,7 +103,7 @@ def _graph(diff: Diff, affected: list[Affected]) -> list[str]:
         path = list(dict.fromkeys(changed.get(step) or _holder(step, kinds) for step in entry.path))
         if len(nodes.keys() | path) <= _MOST_NODES:
             numbers = [nodes.setdefault(name, len(nodes)) for name in path]
-            edges |= dict.fromkeys(zip(numbers, numbers[1:], strict=False))
+            edges |= dict.fromkeys(pairwise(numbers))
     if not edges:
         return []
     styles = {"changed": "stroke:#0969da", "breaks": "stroke:#cf222e", "blocked": "stroke:#bf8700"}

@@ -1,0 +1,242 @@
+"""Finds what was edited between two sides."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from lineal.analysis.diff.changes import Change, name_of
+from lineal.analysis.diff.production import Production
+from lineal.analysis.diff.products import RENDERED, Literals, Product, product_of
+from lineal.analysis.diff.sides import Job, Schemas, Side, depth_first
+from lineal.ingest.names import Dataset
+from lineal.model import identity
+from lineal.sql.fingerprints.differences import Difference, differences, of_whole, without_filters_on
+from lineal.sql.fingerprints.scripts import table_term
+from lineal.sql.types import canonical_type
+
+Pair = tuple[Job | None, Job | None]
+_MOST_PAIRED = 10_000
+
+
+class Comparison:
+    def __init__(self, base: Side, head: Side, edited: list[Pair], production: Production) -> None:
+        self._base, self._head, self._production = base, head, production
+        self._writers: dict[Dataset, tuple[list[Job], list[Job]]] = defaultdict(lambda: ([], []))
+        for pair in edited:
+            for side, job in enumerate(pair):
+                for output in job.outputs if job else ():
+                    self._writers[output][side].append(job)  # type: ignore[arg-type]
+        self._edited = edited
+        self._reach = list(depth_first(self._writers, self._fed_by))[::-1]
+        self._reached = set(self._reach)
+        self.base_columns = Schemas(base, self._catalogued, production.columns)
+        self.head_columns = Schemas(head, self._unreached, self._last_known)
+        self._old_tables: dict[Dataset, Dataset] = {}
+        self._old_columns: dict[str, list[str]] = defaultdict(list)
+        self.notes: list[str] = []
+
+    def changes(self) -> list[Change]:
+        found: list[Change] = []
+        self._old_tables = dict(self._moved_by_their_job())
+        gone = [d for d, (_, new) in self._writers.items() if not new and not self._head.writers(d)]
+        # Upstream first, so that a reader that follows a rename is seen to compute the same.
+        for dataset in self._reach:
+            if dataset in self._writers and dataset not in gone:
+                found += self._of_dataset(dataset, gone)
+        for dataset in gone:
+            if dataset not in self._old_tables.values():
+                kind = "removed" if self._product(dataset, 0).defines else "rows"
+                found.append(Change(dataset, None, kind, path=_path(self._writers[dataset][0])))  # type: ignore[arg-type]
+        return found
+
+    def old_columns(self, dataset: Dataset) -> Sequence[str] | None:
+        """The columns that a table of the head had in the base, under whatever name."""
+        return self.base_columns(self._old_tables.get(dataset, dataset))
+
+    def _fed_by(self, dataset: Dataset) -> list[Dataset]:
+        return [output for job in self._head.readers(dataset) for output in job.outputs]
+
+    def _catalogued(self, dataset: Dataset) -> list[str]:
+        newer = {} if dataset in self._reached else self._head.catalog(dataset)
+        return list(self._base.catalog(dataset) | newer)
+
+    def _unreached(self, dataset: Dataset) -> Sequence[str] | None:
+        return None if dataset in self._reached else self.base_columns(dataset)
+
+    def _last_known(self, dataset: Dataset) -> Sequence[str] | None:
+        return list(self._head.catalog(dataset)) or self.base_columns(dataset)
+
+    def _moved_by_their_job(self) -> Iterator[tuple[Dataset, Dataset]]:
+        for old, new in self._edited:
+            if old and new and old.names_its_outputs and len(old.outputs) == len(new.outputs):
+                for before, after in zip(old.outputs, new.outputs, strict=True):
+                    if not self._head.writers(before) and not self._base.writers(after):
+                        yield after, before
+
+    def _of_dataset(self, dataset: Dataset, gone: list[Dataset]) -> Iterator[Change]:
+        old_jobs, new_jobs = self._writers[dataset]
+        path = _path(new_jobs or old_jobs)
+        is_new = not old_jobs and not self._base.writers(dataset)
+        if is_new and dataset not in self._old_tables and (twin := self._twin(dataset, gone)):
+            self._old_tables[dataset] = twin
+        was = self._old_tables.get(dataset, dataset)
+        if was != dataset:
+            yield Change(was, None, "renamed", name_of(was), name_of(dataset), path=path)
+        before, after = self._product(was, 0, dataset), self._product(dataset, 1, was)
+        if is_new and was == dataset and after.defines and not self.base_columns(dataset):
+            yield Change(dataset, None, "added", fingerprint=_fingerprint(after), path=path)
+            return
+        for column, kind, old, new, digest in self._differences(was, dataset, before, after):
+            change = Change(dataset, column, kind, old, new, digest, path)
+            change.sources_before = frozenset(before.sources.get(change.old_column or "", ()))
+            change.sources_after = frozenset(after.sources.get(column or "", ()))
+            if column and old and kind == "renamed":
+                self._old_columns[column].append(old)
+            yield change
+
+    def _twin(self, dataset: Dataset, gone: list[Dataset]) -> Dataset | None:
+        """A table that is gone, and was computed in just the same way."""
+        if not gone or len(gone) * len(self._writers) > _MOST_PAIRED:
+            return None
+        inputs = {
+            self._old_tables.get(each, each) for job in self._writers[dataset][1] for each in job.inputs
+        }
+        for other in gone:
+            its_inputs = {each for job in self._writers[other][0] for each in job.inputs}
+            if other not in self._old_tables.values() and its_inputs - {other} == inputs - {dataset}:
+                after = self._product(dataset, 1, other)
+                if after.shape and _fingerprint(after) == _fingerprint(self._product(other, 0, dataset)):
+                    return other
+        return None
+
+    def _product(self, dataset: Dataset, side: int, partner: Dataset | None = None) -> Product:
+        return product_of(
+            dataset,
+            self._writers[dataset][side],
+            self.head_columns if side else self.base_columns,
+            self._old_name if side else _name,
+            self._literals(dataset, partner or dataset),
+        )
+
+    def _literals(self, *datasets: Dataset) -> Literals:
+        jobs = [job for dataset in datasets for side in self._writers[dataset] for job in side]
+        return Literals(self._production.mask_key, jobs)
+
+    def _old_name(self, dataset: Dataset, column: str | None) -> str:
+        """What the base calls a table or column of the head. A star hands a rename on as it is."""
+        was = self._old_tables.get(dataset, dataset)
+        if column in self._old_columns and dataset in self._reached:
+            old, new = self.base_columns(was) or (), self.head_columns(dataset) or ()
+            lost = [name for name in self._old_columns[column or ""] if name not in new]
+            if column not in old:
+                column = next((name for name in lost if name in old or not old), column)
+        return _name(was, column)
+
+    def _differences(
+        self, was: Dataset, dataset: Dataset, before: Product, after: Product
+    ) -> list[Difference]:
+        old_jobs, new_jobs = self._writers[was][0], self._writers[dataset][1]
+        if not (old_jobs and new_jobs):
+            return [Difference(None, "rows", digest=_fingerprint(before) + _fingerprint(after))]
+        if not (before.shape and after.shape):
+            return self._without_sql(was, dataset, before, after)
+        found = self._of_shapes(was, before, after)
+        inputs = {each for job in old_jobs for each in job.declared_inputs or job.inputs} & self._reached - {
+            was
+        }
+        if found and any(self.base_columns(each) != self.head_columns(each) for each in inputs):
+            # What the old code would also give on the new inputs is inherited, and no edit.
+            unedited = product_of(
+                was, old_jobs, self.head_columns, self._old_name, self._literals(was, dataset)
+            )
+            own = {name for each in self._of_shapes(was, unedited, after) for name in _subjects(each)}
+            found = [each for each in found if own & _subjects(each)]
+        if found and (gaps := before.gaps + after.gaps):
+            self.notes.append(f"{name_of(dataset)}: {gaps[0]}")
+        if not after.defines:
+            found = [each._replace(kind="logic") if _reshapes(each) else each for each in found]
+        return self._with_types(found, was, dataset) + of_whole(before.code, after.code)
+
+    def _of_shapes(self, dataset: Dataset, before: Product, after: Product) -> list[Difference]:
+        if not (before.shape and after.shape):
+            return []
+        shapes, itself = [before.shape, after.shape], table_term(name_of(dataset))
+        if len({any(part.digest == itself.digest for part in each.rows.walk()) for each in shapes}) > 1:
+            jobs = [job for side in self._writers[dataset] for job in side]
+            if any(each.variant == "incremental" for job in jobs for each in job.lineage.statements):
+                shapes = [without_filters_on(each, itself) for each in shapes]
+        return [each for each in differences(*shapes) if not _only_rendered(each)]
+
+    def _without_sql(
+        self, was: Dataset, dataset: Dataset, before: Product, after: Product
+    ) -> list[Difference]:
+        """Of a seed or a Python model, only the catalogs tell more than that it was edited."""
+        if _fingerprint(before) == _fingerprint(after):
+            return []
+        is_data = all(job.report.kind == "seed" for job in self._writers[dataset][1])
+        found = [Difference(None, "rows" if is_data else "logic", digest=_fingerprint(after))]
+        old, new = self._types(was), self._head.catalog(dataset)
+        if old and new:
+            found += [Difference(name, "removed") for name in old if name not in new]
+            found += [Difference(name, "added") for name in new if name not in old]
+            found += filter(None, (_retyped(was, name, old.get(name), new[name]) for name in new))
+        elif identity.dialect_of(dataset.instance):
+            self.notes.append(
+                f"{name_of(dataset)}: its columns were not compared, for lack of SQL or catalogs"
+            )
+        return found
+
+    def _types(self, dataset: Dataset) -> dict[str, str | None]:
+        return self._base.catalog(dataset) or self._production.schema(dataset.id)
+
+    def _with_types(self, found: list[Difference], was: Dataset, dataset: Dataset) -> list[Difference]:
+        """The catalogs know the type where the SQL has no cast."""
+        old, new = self._types(was), self._head.catalog(dataset)
+        typed = []
+        for each in found:
+            name = each.column or ""
+            if each.kind == "retyped" and not each.before and old.get(name):
+                typed += filter(None, [_retyped(was, name, old[name], each.after)])
+            elif each.kind == "retyped" and not each.after:
+                typed.append(each._replace(after=new.get(name)))
+            else:
+                typed.append(each)
+        return typed
+
+
+def _name(dataset: Dataset, column: str | None) -> str:
+    return column or name_of(dataset)
+
+
+def _path(jobs: list[Job]) -> str | None:
+    return next((job.report.code.path for job in jobs if job.report.code), None)
+
+
+def _fingerprint(product: Product) -> bytes:
+    shape = product.shape
+    terms = [shape.rows, *shape.values(), product.code] if shape else [product.code]
+    names = repr([name for name, _ in shape.columns]) if shape else ""
+    return b"".join(each.exact for each in terms if each) + names.encode(errors="replace")
+
+
+def _subjects(difference: Difference) -> set[str | None]:
+    return {difference.column, difference.before} if difference.kind == "renamed" else {difference.column}
+
+
+def _reshapes(difference: Difference) -> bool:
+    return difference.kind in ("added", "removed", "renamed")
+
+
+def _only_rendered(difference: Difference) -> bool:
+    """The store has masked what a run rendered, so there it looks like any other hidden value."""
+    if not (difference.before and difference.after and RENDERED in difference.after):
+        return False
+    pattern = re.escape(difference.after).replace(re.escape(RENDERED), r"\*\*\*\w{6}")
+    return bool(re.fullmatch(pattern, difference.before))
+
+
+def _retyped(dataset: Dataset, column: str, old: str | None, new: str | None) -> Difference | None:
+    dialect = identity.dialect_of(dataset.instance) or ""
+    if old and new and canonical_type(old, dialect) != canonical_type(new, dialect):
+        return Difference(column, "retyped", old, new)
+    return None
