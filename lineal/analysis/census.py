@@ -12,18 +12,13 @@ from lineal.analysis.facts import DatasetFacts, describe
 from lineal.analysis.lens import Lens, moment
 from lineal.analysis.owners import Ownership
 from lineal.analysis.readers import TEST_KINDS
-from lineal.analysis.runs import last_runs
-from lineal.analysis.tasks import Task, current_tasks, launching_tasks
+from lineal.analysis.tasks import current_tasks, launching_tasks, task_gaps
 from lineal.model.coverage import Lack
 from lineal.model.flows import MANUAL
 from lineal.model.identity import ASSETS
-from lineal.model.observation import PASSING_STATES
 from lineal.model.reasons import NO_COLUMN_LINEAGE, SETTLED_REASONS
-from lineal.store.ids import NOTHING, public_id
-from lineal.store.tables import claim_columns, claims, columns, dataset_edges, datasets, jobs, runs, spans
-
-_DELIVERY_SECONDS = 30
-"""The scheduler's word that a task ended can overtake the task's own."""
+from lineal.store.ids import public_id
+from lineal.store.tables import claim_columns, columns, dataset_edges, datasets, jobs, spans
 
 
 @dataclass
@@ -70,7 +65,7 @@ class Census:
         items += self._silent_tasks()
         for item in items:
             if not item.owners:
-                item.lacks["owner"] = "it has no owner"
+                item.lacks["owner"] = "It has no owner."
         return sorted(items, key=lambda item: (item.name, item.id or ""))
 
     def _judge(self, item: Item, fact: DatasetFacts) -> None:
@@ -79,16 +74,16 @@ class Census:
         item.is_final = is_fed and not is_read and fact.type in ("table", "view")
         # A source has no writer, and SQL that reads no table has no gap: both are fully known.
         if not is_fed and fact.gap:
-            item.lacks["lineage"] = f"its inputs are not known ({fact.gap})"
+            item.lacks["lineage"] = f"Its inputs are not known ({fact.gap})."
         elif item.is_orphan and (not fact.writers or fact.instance == ASSETS):
-            item.lacks["lineage"] = "nothing feeds or reads it"
+            item.lacks["lineage"] = "Nothing feeds or reads it."
         if fact.type == MANUAL:
             properties = fact.description.get("properties", {})
             item.purpose, item.review_by = properties.get("reason"), _date(properties.get("review_by"))
             if item.review_by is None:
-                item.lacks["review"] = "it has no review date"
+                item.lacks["review"] = "It has no review date."
             elif item.review_by < moment(self._lens.now).date():
-                item.lacks["review"] = f"its review was due on {item.review_by}"
+                item.lacks["review"] = f"Its review was due on {item.review_by}."
 
     def _gap_of_whole(self, fact: DatasetFacts) -> dict[str, str]:
         # A task's outlet names a table whose columns dbt has already explained.
@@ -126,24 +121,13 @@ class Census:
         return found
 
     def _silent_tasks(self) -> list[Item]:
-        tasks: dict[int, Task] = {task.id: task for task in self.tasks}
-        query = self._lens.held(select(spans.c.job_id, claims.c.gap).select_from(claims), claims.c.id)
-        unread = query.where(claims.c.output_id == NOTHING, claims.c.gap.startswith("unparsed"))
-        reasons = {
-            job_id: f"some of its SQL could not be read ({gap})"
-            for job_id, gap in self._lens.fetch(unread, spans.c.job_id, tasks)
-        }
-        finished = last_runs(self._lens, tasks, runs.c.executed, runs.c.state.not_in(PASSING_STATES))
-        reasons |= {job_id: reason for job_id, run in finished.items() if (reason := self._silence(run))}
+        tasks = {task.id: task for task in self.tasks}
+        reasons = task_gaps(self._lens, tasks)
         owners = self._ownership.of_jobs(reasons)
         return [
             Item(tasks[key].name, "task", None, owners[key], {tasks[key].dag_id}, {"lineage": reason})
             for key, reason in reasons.items()
         ]
-
-    def _silence(self, run: Any) -> str | None:
-        may_follow = run.state == "success" and run.reported_at > self._lens.now - _DELIVERY_SECONDS
-        return run.gap if run.sent_lineage or may_follow else f"its last try ({run.state}) sent no lineage"
 
 
 def _date(text: str | None) -> date | None:

@@ -47,7 +47,7 @@ def _report(lens: Lens, items: list[Item], trend: list[DailyShare]) -> Coverage:
         **_counts(items),
         environment=lens.environment,
         gaps=[
-            Gap(**_listing(item), missing=sorted(item.lacks), reason="; ".join(item.lacks.values()))
+            Gap(**_listing(item), missing=sorted(item.lacks), reason=" ".join(item.lacks.values()))
             for item in items
             if item.lacks
         ],

@@ -1,4 +1,4 @@
-"""Which Airflow tasks run a job."""
+"""Airflow's tasks: which there are, which run a job, and whose lineage is missing."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -6,8 +6,15 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from lineal.analysis.code_gaps import code_gaps
 from lineal.analysis.lens import Lens
-from lineal.store.tables import jobs, launches, scopes, timelines
+from lineal.analysis.runs import last_runs
+from lineal.model.observation import PASSING_STATES
+from lineal.store.ids import NOTHING
+from lineal.store.tables import claims, jobs, launches, runs, scopes, spans, timelines
+
+_DELIVERY_SECONDS = 30
+"""The scheduler's word that a task ended can overtake the task's own."""
 
 
 class Task(NamedTuple):
@@ -39,3 +46,19 @@ def launching_tasks(lens: Lens, job_ids: Collection[int]) -> dict[int, list[Task
         if (task := tasks.get((dag_id, task_id))) and task.id != job_id:
             launchers[job_id].append(task)
     return dict(launchers)
+
+
+def task_gaps(lens: Lens, job_ids: Collection[int]) -> dict[int, str]:
+    """Why a task's lineage is missing, in whole or in part."""
+    reasons = code_gaps(lens, job_ids)
+    unread = lens.held(select(spans.c.job_id, claims.c.gap).select_from(claims), claims.c.id)
+    unread = unread.where(claims.c.output_id == NOTHING, claims.c.gap.startswith("unparsed"))
+    for job_id, gap in lens.fetch(unread, spans.c.job_id, job_ids):
+        reasons[job_id] = f"Some of its SQL could not be read ({gap})."
+    for job_id, run in last_runs(lens, job_ids, runs.c.executed, runs.c.state.not_in(PASSING_STATES)).items():
+        overdue = run.state != "success" or run.reported_at < lens.now - _DELIVERY_SECONDS
+        if not run.sent_lineage and overdue:
+            reasons[job_id] = f"Its last try ({run.state}) sent no lineage. See the task's log."
+        elif run.gap:
+            reasons[job_id] = run.gap
+    return reasons

@@ -15,6 +15,7 @@ HEADINGS: dict[Effect, str] = {
     "schema": "Columns change",
 }
 _STYLES = {"breaks": "bold red", "blocked": "bold yellow"}
+_NOUNS = {"manual": "manual step", "ml_model": "ML model", "ml_feature": "ML feature"}
 _COLUMNS_LISTED = 6
 
 
@@ -50,7 +51,7 @@ def impact_lines(impact: Impact, *, paths: bool = False, most: int | None = None
 
 def summary(impact: Impact) -> str:
     """One sentence of totals."""
-    types = Counter(entry.type.replace("_", " ") for entry in impact.affected)
+    types = Counter(_NOUNS.get(entry.type, entry.type) for entry in impact.affected)
     listed = ", ".join(counted(number, name) for name, number in types.most_common())
     if impact.unknown:
         return f"Affected: {listed or 'nothing for certain'}; unknown for {len(impact.unknown):,} more."
