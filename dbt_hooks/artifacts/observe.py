@@ -24,8 +24,8 @@ def observe(artifacts: Artifacts, warehouse: Warehouse, launch: Launch) -> Obser
         describer = Describer(project, Keys(project, lineage.datasets), artifacts.variable_values)
         jobs = list(JobReader(artifacts, lineage, describer, CodeVersions(project, macros), launch).jobs())
         datasets = list(dataset_reports(artifacts, lineage, describer))
-        for job_key, asset in SemanticLayer(project, warehouse, lineage, describer).assets():
-            jobs.append(asset.job(job_key))
+        for asset in SemanticLayer(project, warehouse, lineage, describer).assets():
+            jobs.append(asset.job())
             datasets.append(asset.report())
         key, provisional_key = (
             f"dbt:{project.name}@{instance}/{project.database or ''}.{project.schema or ''}"

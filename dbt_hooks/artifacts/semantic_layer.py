@@ -63,21 +63,21 @@ class SemanticLayer:
                 sql = metric["type_params"].get("expr") or given.get("expr")
                 self._bases[name] = [_add_measure(model, given | {"name": name, "expr": sql})]
 
-    def assets(self) -> Iterator[tuple[str, Asset]]:
-        """Each with its job's key, in dependency order."""
+    def assets(self) -> Iterator[Asset]:
+        """In dependency order."""
         for node in self._nodes:
             key, kind = node["unique_id"], node["resource_type"]
             description, path = self._describer.describe(node), text_in(node, "original_file_path")
-            asset = Asset(self._lineage.semantic_assets[key], description, path)
+            asset = Asset(self._lineage.semantic_assets[key], description, path, key)
             if kind == "semantic_model":
                 self._fill_model(asset, self._models[node["name"]])
             elif kind == "metric":
                 self._fill_metric(asset, node)
             else:
                 self._fill_query(asset, node["query_params"])
-            yield key, asset
+            yield asset
             for export in node.get("exports") or ():
-                yield f"{key}.{export['name']}", self._export(asset, export)
+                yield self._export(asset, export)
 
     def _fill_model(self, asset: Asset, model: SemanticModel) -> None:
         fields = model.attributes | model.measures
@@ -149,7 +149,9 @@ class SemanticLayer:
         description = Description(config["export_as"], owners=query.description.owners)
         spell = str.upper if self._warehouse.platform == "snowflake" else str
         fields = {spell(name): query.value_of(name) for name in query.fields}
-        return Asset(self._warehouse.dataset(place), description, query.path, fields)
+        return Asset(
+            self._warehouse.dataset(place), description, query.path, f"{query.key}.{export['name']}", fields
+        )
 
     def _metric(self, name: str) -> Value:
         if name not in self._metrics:

@@ -80,6 +80,8 @@ class Asset:
     ref: DatasetRef
     description: Description
     path: str | None = None
+    key: str | None = None
+    """The tool's own id, if it has one that outlasts a renaming."""
     fields: dict[str, Value] = field(default_factory=dict)
     expressions: dict[str, str] = field(default_factory=dict)
     """By field. They are stored as they are, so their literals must be masked."""
@@ -98,14 +100,16 @@ class Asset:
             return Value.of(self.ref, name)
         return Value(gap=f"{self.ref.parts[-1]} has no field {name}")
 
-    def job(self, key: str | None = None) -> JobReport:
+    def job(self) -> JobReport:
         name, lineage = ".".join(self.ref.parts), self._lineage()
         # The lineage is the version, so that a new one always closes the one before.
         digest = hashlib.sha256(repr(lineage).encode(errors="replace")).hexdigest()[:32]
         sql = self.statements[0].sql if self.statements else None
         code = Code(digest, "sql" if sql else "yaml", sql, self.path)
         kind = str(self.description.type) if self.ref.instance == identity.ASSETS else "export"
-        return JobReport(key or name, name, kind, owners=self.description.owners, code=code, lineage=lineage)
+        return JobReport(
+            self.key or name, name, kind, owners=self.description.owners, code=code, lineage=lineage
+        )
 
     def report(self) -> DatasetReport:
         columns = [Column(name) for name in self.fields] if self.is_queried else None

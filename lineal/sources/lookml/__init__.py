@@ -1,0 +1,1 @@
+"""LookML projects: views, explores and dashboards."""

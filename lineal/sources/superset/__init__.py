@@ -1,0 +1,1 @@
+"""Apache Superset: datasets, charts and dashboards."""
