@@ -55,12 +55,19 @@ def describe(lens: Lens, dataset_ids: Collection[int]) -> dict[int, DatasetFacts
         if output_type == "view" or (output_type and fact.type == "view"):
             fact.type = output_type
         if job_id not in lens.rights.hidden_jobs:
-            fact.reason = gap or fact.reason
+            fact.reason = max(gap, fact.reason, key=_urgency)
     query = lens.described(descriptions.select()).order_by(descriptions.c.scope_id)
     for row in lens.fetch(query, descriptions.c.dataset_id, facts):
         if row.scope_id not in lens.rights.hidden_scopes:
             _add_description(facts[row.dataset_id], json.loads(row.content))
     return facts
+
+
+def _urgency(reason: str | None) -> int:
+    """One writer's word that a table is a source must not hide another's gap."""
+    if not reason:
+        return 0
+    return 1 if reason == SOURCE else 3 if reason.startswith(UNLINKED) else 2
 
 
 def _add_description(fact: DatasetFacts, content: dict[str, Any]) -> None:

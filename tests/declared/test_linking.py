@@ -79,6 +79,12 @@ def test_an_application_feeds_a_table_without_a_gap(store, declare, reached):
     assert facts(store, "orders").gap is None
 
 
+def test_an_application_does_not_hide_another_writers_gap(store, declare):
+    store_all(store, task_run("load.orders", 1, inputs=[table("feed")], outputs=[table("orders")]))
+    declare("asset: {type: application, name: Checkout, feeds: orders}")
+    assert facts(store, "orders").gap == "only table lineage was reported"
+
+
 def test_an_asset_may_be_named_after_its_table(store, declare, reached):
     store_all(store, warehouse())
     declare("asset: {type: dashboard, name: daily, depends_on: daily}")
