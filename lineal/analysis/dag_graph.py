@@ -6,25 +6,22 @@ from typing import Any, Literal
 
 from sqlalchemy import select
 
-from lineal.analysis.code_gaps import code_gaps
 from lineal.analysis.drift import find_drift
 from lineal.analysis.facts import RESTRICTED, describe
 from lineal.analysis.lens import Lens
 from lineal.analysis.runs import last_runs
+from lineal.analysis.tasks import current_tasks, task_gaps
 from lineal.analysis.trace import Surroundings, name_places
 from lineal.analysis.walk import Place, walk
 from lineal.errors import NotFoundError
-from lineal.model.observation import PASSING_STATES
 from lineal.model.results import DagGraph, GraphNode, TaskGap
 from lineal.store.ids import NOTHING
-from lineal.store.tables import claims, dataset_edges, jobs, launches, runs, scopes, spans, timelines
+from lineal.store.tables import claims, dataset_edges, jobs, launches, scopes, spans, timelines
 
 MAX_DAG_DATASETS = 1000
 MAX_PER_SIDE = 500
 RECENT_DRIFT_SECONDS = 30 * 86400
 _STATES_WORST_FIRST = ("failed", "upstream_failed", "running", "deferred", "warning", "success", "skipped")
-_DELIVERY_SECONDS = 30
-"""The scheduler's word that a task ended can overtake the task's own."""
 
 
 def dag_graph(lens: Lens, dag_id: str, *, up: int | None = None, down: int | None = None) -> DagGraph:
@@ -143,20 +140,6 @@ def _dags_of(lens: Lens, job_ids: set[int]) -> dict[int, set[str]]:
 
 
 def _task_gaps(lens: Lens, dag_id: str) -> list[TaskGap]:
-    query = select(jobs.c.id, jobs.c.key).outerjoin(timelines, timelines.c.id == jobs.c.id)
-    query = _in_environment(lens, query).where(scopes.c.dag_id == dag_id, timelines.c.retired.is_not(True))
-    tasks: dict[int, str] = dict(lens.connection.execute(query).all())
-    reasons = code_gaps(lens, tasks)
-    unread = lens.held(select(spans.c.job_id, claims.c.gap).select_from(claims), claims.c.id)
-    unread = unread.where(claims.c.output_id == NOTHING, claims.c.gap.startswith("unparsed"))
-    for job_id, gap in lens.fetch(unread, spans.c.job_id, tasks):
-        reasons[job_id] = f"Some of its SQL could not be read ({gap})."
-    for job_id, run in last_runs(lens, tasks, runs.c.executed, runs.c.state.not_in(PASSING_STATES)).items():
-        overdue = run.state != "success" or run.reported_at < lens.now - _DELIVERY_SECONDS
-        if not run.sent_lineage and overdue:
-            reasons[job_id] = f"Its last try ({run.state}) sent no lineage. See the task's log."
-        elif run.gap:
-            reasons[job_id] = run.gap
-    return sorted(
-        (TaskGap(task_id=tasks[job], reason=why) for job, why in reasons.items()), key=lambda gap: gap.task_id
-    )
+    names = {task.id: task.task_id for task in current_tasks(lens, [dag_id])}
+    gaps = sorted((names[job_id], reason) for job_id, reason in task_gaps(lens, names).items())
+    return [TaskGap(task_id=task_id, reason=reason) for task_id, reason in gaps]

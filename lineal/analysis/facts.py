@@ -10,7 +10,7 @@ from sqlalchemy import select
 from lineal.analysis.lens import Lens
 from lineal.model import identity
 from lineal.model.flows import UNLINKED
-from lineal.model.reasons import SEED, SOURCE
+from lineal.model.reasons import NO_COLUMN_LINEAGE, SEED, SOURCE
 from lineal.store import bulk
 from lineal.store.tables import claims, datasets, descriptions, spans
 
@@ -49,12 +49,16 @@ def describe(lens: Lens, dataset_ids: Collection[int]) -> dict[int, DatasetFacts
     }
     query = select(claims.c.output_id, claims.c.output_type, claims.c.gap, spans.c.job_id)
     query = lens.held(query, claims.c.id).order_by(spans.c.valid_from, claims.c.id)
-    for dataset_id, output_type, gap, job_id in lens.fetch(query, claims.c.output_id, facts):
+    written = lens.fetch(query, claims.c.output_id, facts)
+    explained = {row.output_id for row in written if row.gap is None}
+    for dataset_id, output_type, gap, job_id in written:
         fact = facts[dataset_id]
         fact.writers.add(job_id)
         if output_type == "view" or (output_type and fact.type == "view"):
             fact.type = output_type
-        if job_id not in lens.rights.hidden_jobs:
+        # A task's outlet often stands for what the dbt that it launches, or its own SQL, writes.
+        is_echo = gap == NO_COLUMN_LINEAGE and dataset_id in explained
+        if job_id not in lens.rights.hidden_jobs and not is_echo:
             fact.reason = max(gap, fact.reason, key=_urgency)
     query = lens.described(descriptions.select()).order_by(descriptions.c.scope_id)
     for row in lens.fetch(query, descriptions.c.dataset_id, facts):

@@ -1,8 +1,5 @@
 """Why a column has no direct source, beyond the reasons that the resolver gives."""
 
-SETTLED_REASONS = (None, "constant", "indirect")
-"""A column with any other reason has a gap."""
-
 SOURCE = "source"
 """No known job writes the dataset."""
 SEED = "seed"
@@ -12,6 +9,9 @@ NO_COLUMN_LINEAGE = "only table lineage was reported"
 NOT_MAPPED = "no source was reported for this column"
 NOT_WRITTEN = "not set by the job's SQL"
 NOT_SHOWN = "written by a DAG that you may not read"
+
+SETTLED_REASONS = (None, "constant", "indirect", SOURCE, SEED)
+"""A column with any other reason has a gap."""
 
 
 def doubt(reason: str | None) -> int:

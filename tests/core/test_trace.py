@@ -98,3 +98,9 @@ def test_namesakes_are_told_apart_by_instance(shop):
 def test_search_takes_wildcards_as_text(shop):
     assert len(ask(shop, search, "sales")) == 2
     assert ask(shop, search, "%") == ask(shop, search, "s_les") == []
+
+
+def test_an_outlet_for_what_dbt_builds_is_no_gap(shop):
+    store_all(shop, task_run("d.dbt", 3, outputs=[table("sales"), table("unexplained")]))
+    assert traced(shop, "sales")[1].nodes[0].gap is None
+    assert traced(shop, "unexplained")[1].nodes[0].gap == "only table lineage was reported"

@@ -112,7 +112,7 @@ def _line(node: "Node", edge: "Edge | None", style: str = "") -> "Text":
     if edge and edge.jobs and edge.jobs != [node.name]:
         line.append(f"  via {printable(', '.join(edge.jobs))}", "dim")
     if node.gap:
-        line.append(f"  (columns unknown: {printable(node.gap)})", "yellow")
+        line.append(f"  (gap: {printable(node.gap)})", "yellow")
     return line
 
 
