@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from lineal.analysis.diff.wording import NO_CHANGES, by_dataset, contrasted
+from lineal.analysis.diff.wording import by_dataset, contrasted, no_changes
 from lineal.cli.impact_text import impact_lines
 from lineal.cli.output import console, counted, printable
 from lineal.model.diff import Diff, Edit
@@ -12,7 +12,7 @@ _MOST_LISTED = 50
 
 
 def print_diff(diff: Diff) -> None:
-    lines = [Text(NO_CHANGES)]
+    lines = [Text(no_changes(diff))]
     if changed := by_dataset(diff):
         lines = [Text(f"Changed: {counted(len(changed), 'dataset')}", "bold")]
         for dataset, edits in changed.items():

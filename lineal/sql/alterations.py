@@ -1,5 +1,6 @@
 """What the statements of a migration do to tables that exist."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -16,6 +17,11 @@ from lineal.sql.reading import Reading
 from lineal.sql.result import Session
 from lineal.sql.sqlglot_mode import set_resolving
 from lineal.sql.words import Words
+
+_MAY_ALTER_COLUMNS = re.compile(
+    r"ALTER TABLE .* (?:(?:ADD|DROP) (?!CONSTRAINT|PRIMARY|FOREIGN|UNIQUE|CHECK|INDEX|KEY|NOT |DEFAULT)"
+    r"|TYPE |MODIFY |CHANGE )"
+)
 
 
 class Alteration(NamedTuple):
@@ -57,7 +63,10 @@ def _step(statement: Parsed, catalog: Catalog) -> Step:
     try:
         if tree is None:
             found = list(_by_words(statement, reading))
-            return Step(line, sql, found, None if found else statement.problem)
+            missed = "not understood" if _MAY_ALTER_COLUMNS.match(Words(tokens).line) else None
+            return Step(line, sql, found, None if found else statement.problem or missed)
+        if isinstance(tree, exp.Alias | exp.Condition):
+            return Step(line, sql, [], "unparsed")
         if isinstance(tree, exp.Create) and tree.text("kind").upper() in ("TABLE", "VIEW"):
             listed = [c for c in tree.this.expressions if isinstance(c, exp.ColumnDef | exp.Identifier)]
             declares = tuple((reading.name(c), _type(c.args.get("kind"), reading)) for c in listed)
@@ -82,6 +91,8 @@ def _by_words(statement: Parsed, reading: Reading) -> Iterator[Alteration]:
         is_list = ", " in words.line
         for parts in [(name,) for name in named[:-1]] if is_list else [tuple(named[:-1])]:
             yield Alteration((*parts, "*"), None, "removed", optional=optional)
+    elif words.line.startswith("ALTER SCHEMA ") and " RENAME TO " in words.line:
+        yield Alteration((*named[:-3], "*"), None, "renamed", f"{named[-1]}.*", optional)
     elif words.line.startswith(("ALTER TABLE ", "ALTER VIEW ")) and " SET SCHEMA " in words.line:
         yield Alteration(tuple(named[:-3]), None, "renamed", f"{named[-1]}.{named[-4]}", optional)
 

@@ -5,29 +5,33 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from lineal.analysis.diff.changes import Change, name_of
+from lineal.analysis.diff.pairing import Pair
 from lineal.analysis.diff.production import Production
 from lineal.analysis.diff.products import RENDERED, Literals, Product, product_of
 from lineal.analysis.diff.sides import Job, Schemas, Side, depth_first
-from lineal.ingest.names import Dataset
+from lineal.ingest.names import Dataset, dataset_of
 from lineal.model import identity
 from lineal.sql.fingerprints.differences import Difference, differences, of_whole, without_filters_on
 from lineal.sql.fingerprints.scripts import table_term
 from lineal.sql.types import canonical_type
 
-Pair = tuple[Job | None, Job | None]
 _MOST_PAIRED = 10_000
 
 
 class Comparison:
-    def __init__(self, base: Side, head: Side, edited: list[Pair], production: Production) -> None:
+    def __init__(
+        self, base: Side, head: Side, edited: list[Pair], production: Production, migrated: list[Change]
+    ) -> None:
+        """`migrated` happens to the database at the same time, and the head's code may follow it."""
         self._base, self._head, self._production = base, head, production
         self._writers: dict[Dataset, tuple[list[Job], list[Job]]] = defaultdict(lambda: ([], []))
-        for pair in edited:
-            for side, job in enumerate(pair):
-                for output in job.outputs if job else ():
-                    self._writers[output][side].append(job)  # type: ignore[arg-type]
+        for side, job in ((side, job) for pair in edited for side, job in enumerate(pair) if job):
+            for output in job.outputs:
+                self._writers[output][side].append(job)
         self._edited = edited
-        self._reach = list(depth_first(self._writers, self._fed_by))[::-1]
+        self._migrated = migrated
+        starts = [*self._writers, *(change.dataset for change in migrated if edited)]
+        self._reach = list(depth_first(starts, self._fed_by))[::-1]
         self._reached = set(self._reach)
         self.base_columns = Schemas(base, self._catalogued, production.columns)
         self.head_columns = Schemas(head, self._unreached, self._last_known)
@@ -38,15 +42,23 @@ class Comparison:
     def changes(self) -> list[Change]:
         found: list[Change] = []
         self._old_tables = dict(self._moved_by_their_job())
+        for change in self._migrated:
+            self._note_rename(change)
         gone = [d for d, (_, new) in self._writers.items() if not new and not self._head.writers(d)]
+        written = self._writers.keys() - gone
         # Upstream first, so that a reader that follows a rename is seen to compute the same.
         for dataset in self._reach:
-            if dataset in self._writers and dataset not in gone:
+            if dataset in written:
                 found += self._of_dataset(dataset, gone)
         for dataset in gone:
             if dataset not in self._old_tables.values():
-                kind = "removed" if self._product(dataset, 0).defines else "rows"
-                found.append(Change(dataset, None, kind, path=_path(self._writers[dataset][0])))  # type: ignore[arg-type]
+                # A table that is only no longer filled, or is now a source, stays.
+                stays = dataset in self._head.reports or not self._product(dataset, 0).defines
+                found.append(
+                    Change(
+                        dataset, None, "rows" if stays else "removed", path=_path(self._writers[dataset][0])
+                    )
+                )
         return found
 
     def old_columns(self, dataset: Dataset) -> Sequence[str] | None:
@@ -64,7 +76,13 @@ class Comparison:
         return None if dataset in self._reached else self.base_columns(dataset)
 
     def _last_known(self, dataset: Dataset) -> Sequence[str] | None:
-        return list(self._head.catalog(dataset)) or self.base_columns(dataset)
+        altered = [each for each in self._migrated if each.dataset == dataset and each.column]
+        if not (altered and (old := self.base_columns(dataset))):
+            return list(self._head.catalog(dataset)) or self.old_columns(dataset)
+        new_names = {each.old_column: each.column for each in altered if each.kind == "renamed"}
+        dropped = {each.column for each in altered if each.kind == "removed"}
+        names = [*old, *(each.column for each in altered if each.kind == "added")]
+        return [*dict.fromkeys(new_names.get(name) or name for name in names if name and name not in dropped)]
 
     def _moved_by_their_job(self) -> Iterator[tuple[Dataset, Dataset]]:
         for old, new in self._edited:
@@ -83,16 +101,23 @@ class Comparison:
         if was != dataset:
             yield Change(was, None, "renamed", name_of(was), name_of(dataset), path=path)
         before, after = self._product(was, 0, dataset), self._product(dataset, 1, was)
-        if is_new and was == dataset and after.defines and not self.base_columns(dataset):
+        if is_new and was == dataset and after.defines and dataset not in self._base.reports:
             yield Change(dataset, None, "added", fingerprint=_fingerprint(after), path=path)
             return
         for column, kind, old, new, digest in self._differences(was, dataset, before, after):
             change = Change(dataset, column, kind, old, new, digest, path)
             change.sources_before = frozenset(before.sources.get(change.old_column or "", ()))
             change.sources_after = frozenset(after.sources.get(column or "", ()))
-            if column and old and kind == "renamed":
-                self._old_columns[column].append(old)
+            self._note_rename(change)
             yield change
+
+    def _note_rename(self, change: Change) -> None:
+        if change.kind == "renamed" and change.before and change.after:
+            if change.column:
+                self._old_columns[change.after].append(change.before)
+            else:
+                moved = identity.table(change.dataset.instance, *change.after.split("."))
+                self._old_tables[dataset_of(moved)] = change.dataset
 
     def _twin(self, dataset: Dataset, gone: list[Dataset]) -> Dataset | None:
         """A table that is gone, and was computed in just the same way."""

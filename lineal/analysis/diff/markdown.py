@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
-from lineal.analysis.diff.wording import EFFECTS, NO_CHANGES, by_dataset, contrasted, reviewers, shortened
+from lineal.analysis.diff.wording import EFFECTS, by_dataset, contrasted, no_changes, reviewers, shortened
 from lineal.model.diff import Diff, Edit
 from lineal.model.impact import Affected
 
@@ -51,7 +51,7 @@ def _report(diff: Diff, most: int) -> str:
 
 def _summary(diff: Diff) -> str:
     if not diff.changes:
-        return NO_CHANGES
+        return no_changes(diff)
     effects = Counter(entry.effect for entry in diff.affected)
     parts = [f"{words}: **{effects[effect]:,}**" for effect, words in EFFECTS.items() if effects[effect]]
     parts += [f"unknown: **{len(diff.unknown):,}**"] if diff.unknown else []

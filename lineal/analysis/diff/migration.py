@@ -20,6 +20,7 @@ from lineal.sql.types import canonical_type
 from lineal.store.tables import datasets
 
 Parts = tuple[str, ...]
+_NEAR_MISS = 0.9
 
 
 @dataclass
@@ -102,7 +103,7 @@ class _Run:
                 continue
             tables = self._find(alteration.table)
             if not tables and not alteration.optional:
-                self.notes.append(self._unknown(alteration.table))
+                self._note_unknown(alteration.table)
             for table in tables:
                 self._alter(table, alteration, step)
 
@@ -123,11 +124,12 @@ class _Run:
             raise AmbiguousNameError(f"{'.'.join(parts)} may be {names}. Qualify it, or give --instance.")
         return found
 
-    def _unknown(self, parts: Parts) -> str:
-        names = {".".join(each.parts[-len(parts) :]) for each in self._known}
-        near = difflib.get_close_matches(".".join(parts), names, 1, 0.8)
-        hint = f" Did you mean {near[0]}?" if near else ""
-        return f"Lineal knows no table {'.'.join(parts)}, so what reads it is unknown.{hint}"
+    def _note_unknown(self, parts: Parts) -> None:
+        """A database has tables that no known job touches, so only a near miss is taken for a slip."""
+        name, names = ".".join(parts), {each.parts[-1] for each in self._known} - {parts[-1]}
+        if near := difflib.get_close_matches(parts[-1], names, 1, _NEAR_MISS):
+            raise NotFoundError(f"There is no table {name}. Did you mean {near[0]}? If not, write IF EXISTS.")
+        self.notes.append(f"Lineal knows no table {name}, so what reads it is unknown.")
 
     def _alter(self, table: _Table, alteration: Alteration, step: Step) -> None:
         _, column, kind, after, optional = alteration
@@ -140,7 +142,7 @@ class _Run:
                 return
             table.origins[column] = column
         if not column and kind in ("removed", "renamed"):
-            new = tuple(after.split(".")) if after else None
+            new = tuple(after.replace("*", table.dataset.parts[-1]).split(".")) if after else None
             table.name = new and (*(table.name or ())[: -len(new)], *new)
         elif column and kind == "added":
             table.origins.setdefault(column, None)

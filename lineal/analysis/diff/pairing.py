@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 
-from lineal.analysis.diff.comparison import Pair
 from lineal.analysis.diff.sides import Job, Side
 from lineal.errors import InputError
 
+Pair = tuple[Job | None, Job | None]
 NOT_COMPILED = "not compiled"
 _LITERALS = re.compile(r"'(?:[^']|'')*'|\b\d+(?:\.\d+)?\b|\b(?:true|false)\b", re.IGNORECASE)
 

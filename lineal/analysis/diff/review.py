@@ -36,17 +36,17 @@ def review(lens: Lens, proposal: Proposal) -> Review:
     production = Production(lens)
     base, head, retargeted = _sides(production, proposal)
     pairs = edited_pairs(base, head, from_store=proposal.base is None, retargeted=retargeted)
-    comparison = Comparison(base, head, pairs, production)
-    changes, notes = comparison.changes(), comparison.notes
-    if proposal.migration:
-        changes += migration_changes(proposal.migration, production, base, notes)
+    notes: list[str] = []
+    migrated = migration_changes(proposal.migration, production, base, notes) if proposal.migration else []
+    comparison = Comparison(base, head, pairs, production, migrated)
+    changes = migrated + comparison.changes()
     impact = Impact(affected=[], owners=[], unknown=[])
     if proposed := [each for change in changes if (each := change.proposed)]:
         gone = (old for old, new in pairs if old and not new)
         removed = {job_id_of(production.scope_of(job.observation), job.report.key) for job in gone}
         with Rehearsal(production, head, comparison, removed).lens(changes) as rehearsed:
             impact = assess(rehearsed, proposed)
-    return Review(changes, impact, notes)
+    return Review(changes, impact, notes + comparison.notes)
 
 
 def _sides(production: Production, proposal: Proposal) -> tuple[Side, Side, set[str]]:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from lineal.model.diff import Diff, Edit
 from lineal.model.impact import Effect
 
-NO_CHANGES = "No change in tables, columns, logic or rows."
 EFFECTS: dict[Effect, str] = {
     "breaks": "will fail",
     "blocked": "blocked",
@@ -13,6 +12,14 @@ EFFECTS: dict[Effect, str] = {
     "rows": "rows change",
     "schema": "columns change",
 }
+
+
+def no_changes(diff: Diff) -> str:
+    return (
+        "No change in what could be compared."
+        if diff.notes
+        else "No change in tables, columns, logic or rows."
+    )
 
 
 def by_dataset(diff: Diff) -> dict[str, list[Edit]]:

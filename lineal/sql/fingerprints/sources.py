@@ -6,8 +6,8 @@ from sqlglot import exp
 
 from lineal.sql.fingerprints.formulas import Scope, conditions, formula, generic
 from lineal.sql.fingerprints.terms import Shape, Term, opaque, placed, term, unordered, written
-from lineal.sql.masking import without_credentials
-from lineal.sql.result import TableName
+from lineal.sql.from_clause import file_of
+from lineal.sql.scope import Scope as ResolverScope
 
 _HANDLED = ("this", "db", "catalog", "alias", "joins", "laterals", "pivots", "hints", "with_")
 
@@ -89,8 +89,8 @@ def _table(node: exp.Table, scope: Scope) -> Shape:
     reading = scope.context.reading
     if not node.db and (cte := scope.ctes.get(reading.name(node.this))):
         return cte
-    if not node.db and reading.rules.family == "duckdb" and "." in node.name:
-        return scope.context.table(TableName((without_credentials(node.name),), is_file=True))
+    if file := file_of(node, ResolverScope(reading)):
+        return scope.context.table(file)
     if node.db and scope.source(reading.name(node.args["db"])):
         # BigQuery and Redshift unnest an array by naming it like a table.
         return opaque(formula(exp.column(node.this, node.args["db"]), scope))
