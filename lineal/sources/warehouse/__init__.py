@@ -1,0 +1,1 @@
+"""Reads what a database holds: tables, comments, keys, view definitions and profiles."""
