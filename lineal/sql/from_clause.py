@@ -25,6 +25,7 @@ from lineal.sql.values import (
 )
 
 _FILE_NAME = re.compile(r"/|\.(?:csv|tsv|parquet|jsonl?|ndjson|xlsx|avro|txt|gz|zst)$", re.IGNORECASE)
+_NOT_NAMES = (exp.Func, type(None))
 _FILE_FORMATS = frozenset({"avro", "binaryfile", "csv", "delta", "json", "orc", "parquet", "text"})
 
 
@@ -47,7 +48,7 @@ def add_table(node: exp.Expr, scope: Scope, join: exp.Expr | None = None) -> Non
 
 
 def add_joins(joins: list[exp.Expr], scope: Scope) -> None:
-    last_merge = max((i for i, join in enumerate(joins) if _merges_keys(join)), default=0)
+    last_merge = max([i for i, join in enumerate(joins) if _merges_keys(join)], default=0)
     for position, join in enumerate(joins):
         scope.reading.check_time()
         if position < last_merge and _is_comma(join):
@@ -92,9 +93,7 @@ def _item(node: exp.Expr, scope: Scope) -> Relation:
     reading = scope.reading
     alias, listed = reading.alias(node)
     path = None
-    if type(node) is exp.Table and (
-        type(node.this) is exp.Identifier or not isinstance(node.this, exp.Func | None)
-    ):
+    if type(node) is exp.Table and not isinstance(node.args.get("this"), _NOT_NAMES):
         relation, path = _table(node, scope)
     elif isinstance(node, exp.Subquery | exp.Values | exp.Select) or isinstance(node.this, exp.Subquery):
         relation = _derived(node, scope)

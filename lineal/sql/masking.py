@@ -9,6 +9,7 @@ Mask = Callable[[str], str]
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/@]*:.*@(?=[^@]*$)")
 _URL_QUERY = re.compile(r"\?[^/=]*=.*|\?[^/.]*$|#.*", re.S)
 _NAMING_CALL = re.compile(r"\b(?:ref|source)\s*\([^()]*\Z")
+_SQLITE_NAME = r'(?P<name>(?i:\b(?:from|join|into|update|table|view|as)\s+|\.)"[^"\n]*"|"[^"\n]*"(?=\.))'
 _QUOTED = re.compile(r"""(['"])((?:\\.|(?!\1)[^\\])*)(?:\1|\\?\Z)""", re.S)
 
 
@@ -90,9 +91,10 @@ def _lexer(dialect: str) -> re.Pattern[str]:
         string("escape", "'", True, r"\b[eE]"),
         *(string(f"long{i}", mark, escapes) for i, mark in enumerate(quotes) if len(mark) == 3),
         string("single", "'", escapes),
-        # In SQLite, and without a dialect, double quotes may well hold a string.
-        string("double", '"', escapes)
-        if '"' in quotes or dialect in ("", "sqlite")
-        else r'(?P<name>"[^"\n]*")',
     ]
+    # In SQLite, and without a dialect, double quotes may well hold a string.
+    if dialect == "sqlite":
+        patterns.append(_SQLITE_NAME)
+    has_double = '"' in quotes or dialect in ("", "sqlite")
+    patterns.append(string("double", '"', escapes) if has_double else r'(?P<name>"[^"\n]*")')
     return re.compile("|".join(patterns), re.S)

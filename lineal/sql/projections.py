@@ -94,7 +94,9 @@ class Projection:
 
     def _generated(self, node: exp.Expr, listed: list[str]) -> Relation:
         if self._scope.reading.rules.family == "duckdb":
-            return fields_of(value_of(node.this, self._scope), "a struct")
+            fields = fields_of(value_of(node.this, self._scope), "a struct")
+            is_deep = any(option.this.name.lower() == "recursive" for option in node.expressions)
+            return _leaves(fields) if is_deep else fields
         return generated(node, None, listed, self._scope)
 
     def _extend(self, relation: Relation) -> None:
@@ -134,10 +136,23 @@ class Projection:
         self._extend(Relation(names, values, rests, placed=chosen.placed))
 
     def _default_name(self, node: exp.Expr) -> str:
+        if isinstance(node, exp.PositionalColumn) and int(node.name) <= len(self._scope.row.names):
+            return self._scope.row.names[int(node.name) - 1]
         if name := default_name(node, len(self._names), self._scope.reading):
             return name
         self._unnamed += 1
         return f"f{self._unnamed - 1}_"
+
+
+def _leaves(struct: Relation) -> Relation:
+    """The fields, with those of each struct among them in its place."""
+    parts = [
+        _leaves(value.fields()) if value.fields else Relation([name], [value])
+        for name, value in zip(struct.names, struct.values, strict=True)
+    ]
+    if any(part.gap for part in (struct, *parts)):
+        return struct
+    return Relation([name for p in parts for name in p.names], [value for p in parts for value in p.values])
 
 
 def _expanded_alias(alias: str, name: str, pattern: exp.Expr) -> str:

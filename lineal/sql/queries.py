@@ -73,9 +73,9 @@ def with_ctes(node: exp.Expr, outer: Scope) -> Scope:
                 relation = _recursive(body.unnest(), name or "", listed, scope)
             else:
                 relation = _named(resolve_query(body, scope), listed, scope)
-            if cte is clause.expressions[-1]:
-                relation = _with_search_columns(relation, clause, scope)
-            scope.ctes[name or ""] = Cte(relation)
+            scope.ctes[name or ""] = last = Cte(relation)
+        if may_recur:
+            last.relation = _with_search_columns(last.relation, clause, scope)
     return scope
 
 
@@ -144,9 +144,10 @@ def _ordered(relation: Relation, node: exp.Expr, scope: Scope) -> Relation:
 
 def _select(node: exp.Expr, scope: Scope) -> Relation:
     args = node.args
-    _from(node, scope)
     if _is_bare_star(node):
+        add_table(args["from_"].args["this"], scope)
         return scope.row
+    _from(node, scope)
     if windows := args.get("windows"):
         scope.windows = {scope.reading.name(window.this): window for window in windows}
     projection = Projection(scope)
@@ -176,7 +177,8 @@ def _is_bare_star(select: exp.Expr) -> bool:
     items = select.args.get("expressions") or []
     if len(items) != 1 or type(items[0]) is not exp.Star or any(items[0].args.values()):
         return False
-    return {key for key, clause in select.args.items() if clause} <= {"expressions", "from_", "with_"}
+    args = select.args
+    return bool(args.get("from_")) and len([*filter(None, args.values())]) == 2 + bool(args.get("with_"))
 
 
 def _from(node: exp.Expr, scope: Scope) -> None:

@@ -75,10 +75,12 @@ class Scope:
         return value
 
     def _string(self, column: exp.Expr, name: str) -> Value | None:
-        source, scopes = self.reading.source, list(self._outwards())
-        if not may_be_string(column, source) or self.known(name) or any(name in s.aliases for s in scopes):
+        source = self.reading.source
+        if not may_be_string(column, source):
             return None
-        rests = [rest for scope in scopes for rest in scope.row.rests if rest.tier is Tier.OPEN]
+        if any(name in scope.row.index or name in scope.aliases for scope in self._outwards()):
+            return None
+        rests = [rest for scope in self._outwards() for rest in scope.row.rests if rest.tier is Tier.OPEN]
         if rests and (any(name in rest.seen for rest in rests) or not looks_like_string(column, source)):
             return None
         make_string(column, source)

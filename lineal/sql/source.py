@@ -6,7 +6,7 @@ import re
 from bisect import bisect_left
 from functools import cached_property
 from itertools import islice
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel, SqlglotError, TokenError
@@ -53,7 +53,7 @@ _EXPANDING_WORDS = {
     "spark": ("explode", "inline", "stack"),
 }
 _MAX_PRINTED_NODES = 300
-_START, _TEXT = attrgetter("start"), attrgetter("text")
+_START, _TEXT, _FIRST = attrgetter("start"), attrgetter("text"), itemgetter(0)
 
 Edit = tuple[int, int, str]
 
@@ -170,10 +170,11 @@ class Source:
     def _spliced(self, start: int, end: int) -> str:
         edits = self._edits
         pieces: list[str] = []
-        for index in range(bisect_left(edits, (start,)), bisect_left(edits, (end,))):
+        index = bisect_left(edits, start, key=_FIRST)
+        while index < len(edits) and edits[index][0] < end:
             begin, stop, replacement = edits[index]
             pieces += (self.text[start:begin], replacement)
-            start = stop
+            start, index = stop, index + 1
         return "".join(pieces) + self.text[start:end]
 
     @cached_property

@@ -87,8 +87,12 @@ def split(source: Source) -> Iterator[Piece]:
 
 
 def _at_semicolons(source: Source) -> Iterator[Piece]:
-    for found in re.finditer("[^;]+", source.kinds):
-        yield Piece(source.tokens[found.start() : found.end()], found[0])
+    start = 0
+    for kinds in source.kinds.split(";"):
+        if kinds:
+            is_whole = len(kinds) == len(source.tokens)
+            yield Piece(source.tokens if is_whole else source.tokens[start : start + len(kinds)], kinds)
+        start += len(kinds) + 1
 
 
 def _routine(first: Piece, following: Iterator[Piece], source: Source) -> Iterator[Piece]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 from lineal.sql.limits import MAX_COLUMNS, Unresolvable
@@ -261,10 +262,13 @@ def open_relation(why: str, make: Callable[[str], Value]) -> Relation:
 def stored(table: TableName, columns: Sequence[str] | None) -> Relation:
     """A table or a file, whose columns are their own source."""
 
+    def values(names: Sequence[str]) -> list[Value]:
+        sources = map(tuple.__new__, repeat(ColumnName), zip(repeat(table), names))
+        return [Value({source: "identity"}, _NOTHING, (source,)) for source in sources]
+
     def column(name: str) -> Value:
-        source = tuple.__new__(ColumnName, (table, name))
-        return Value({source: "identity"}, _NOTHING, (source,))
+        return values([name])[0]
 
     if columns is None:
         return open_relation(f"no schema for {'.'.join(table.parts)}", column)
-    return Relation(columns, [column(name) for name in columns], (Rest(Tier.CLOSED, "", column),))
+    return Relation(columns, values(columns), (Rest(Tier.CLOSED, "", column),))

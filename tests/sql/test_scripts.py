@@ -168,3 +168,8 @@ def test_other_users_of_sqlglot_see_no_change():
     sql = "SELECT z FROM t, t.a AS z"
     script(sql, "bigquery")
     assert "UNNEST(t.a)" in sqlglot.transpile(sql, "bigquery")[0]
+
+
+def test_a_sqlite_template_keeps_its_table_names():
+    masked = mask_template('select "t"."a" from "t" where b = "x"', "sqlite", lambda _: "***")
+    assert masked == """select "t"."a" from "t" where b = '***'"""
