@@ -38,8 +38,8 @@ class Keys:
         for columns, _ in _constraints(node, "primary_key"):
             return columns
         for test in self._tests_on(node, "unique_combination_of_columns"):
-            if isinstance(columns := _arguments(test).get("combination_of_columns"), list):
-                return list(map(bare_name, columns))
+            if isinstance(names := _arguments(test).get("combination_of_columns"), list):
+                return list(map(bare_name, names))
         unique, not_null = (
             {bare_name(test["column_name"]) for test in self._tests_on(node, name) if test.get("column_name")}
             for name in ("unique", "not_null")

@@ -61,19 +61,16 @@ def _connections(given: list[str] | None) -> "Connections":
     from sqlalchemy import select
 
     from lineal.cli.session import open_store
+    from lineal.model.identity import dialect_of
     from lineal.settings import Settings
     from lineal.sources.bi.connections import Connections
-    from lineal.store.lookup import named_servers
     from lineal.store.tables import datasets
 
     known: dict[str, set[str]] = defaultdict(set)
     if not Settings.load().url:
-        with open_store() as store:
-            query = select(datasets.c.instance, datasets.c.name).where(
-                datasets.c.instance.in_(named_servers(store))
-            )
-            with store.read() as connection:
-                for server, table in connection.execute(query):
+        with open_store() as store, store.read() as connection:
+            for server, table in connection.execute(select(datasets.c.instance, datasets.c.name)):
+                if dialect_of(server):
                     known[server].update(table.split(".")[:-2][:1])
     return Connections(given or (), known)
 

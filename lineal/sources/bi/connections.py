@@ -96,10 +96,11 @@ class Connections:
         """A connection of which nothing but its name is known."""
         self._asked.add(name)
         connection = self._given.get(name) or self._given.get(None)
-        if not connection and len(self._known) == 1:
-            connection = connection_from(next(iter(self._known)))
+        servers = [each for each in self._known if not identity.is_provisional(each)] or list(self._known)
+        if not connection and len(servers) == 1:
+            connection = connection_from(servers[0])
         if not connection:
-            known = f" Known servers: {', '.join(self._known)}." if self._known else ""
+            known = f" Known servers: {', '.join(servers)}." if servers else ""
             raise InputError(
                 f"The files do not say which server the connection {name!r} is. "
                 f"Name it like --instance {_EXAMPLE}.{known}"
@@ -124,6 +125,8 @@ class Connections:
                 else given
             )
         others = [each for each in self._known if identity.platform_of(each) == own.platform]
+        if others == [identity.provisional_instance(own.platform)] and own.database in self._known[others[0]]:
+            return replace(own, instance=others[0])
         if others and own.instance not in others:
             self.note(
                 f"The database {name!r} is at {own.instance}, which is new to Lineal. "

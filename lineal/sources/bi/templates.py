@@ -69,7 +69,7 @@ def _branches(pieces: Iterator[str], opener: str) -> list[list[str]]:
 
 def _without_tags(pieces: list[str]) -> str:
     text: list[str] = []
-    # Only what follows the last whole string or comment tells where a tag stands.
+    # The latest code, and any string or comment that is still open: they tell where a tag stands.
     tail = ""
     for piece in pieces:
         if piece.startswith("{#"):
@@ -78,6 +78,7 @@ def _without_tags(pieces: list[str]) -> str:
             piece = _stand_in(_keyword(piece), tail)
         text.append(piece)
         tail = _NOT_CODE.sub(" ", tail + piece)
+        tail = tail if "'" in tail or "--" in tail or "/*" in tail else tail[-40:]
     return "".join(text)
 
 

@@ -162,9 +162,9 @@ class Views:
 
 def views_of(explore: Json) -> dict[str, str]:
     """The view behind each alias. The first is the explore's base."""
-    base = explore.get("view_name") or explore["name"]
+    base: str = explore.get("view_name") or explore["name"]
     joined = {alias: join.get("from", alias) for alias, join in explore.get("join", {}).items()}
-    return {base: explore.get("from", base)} | joined
+    return {base: explore.get("from") or base, **joined}
 
 
 def _fields_of(view: Json) -> Iterator[tuple[str, Field]]:

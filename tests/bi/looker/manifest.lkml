@@ -1,0 +1,2 @@
+project_name: "bi"
+constant: SCHEMA { value: "marts" }
