@@ -57,7 +57,7 @@ def query(parts, dice):
 def run():
     with duckdb.connect() as database:
         database.execute("""
-            create table orders as select i as id, i % 5 as customer_id, ['paid', 'open'][i % 2 + 1] as status,
+            create table orders as select i as id, i % 5 as customer_id, if(i % 2, 'paid', '') as status,
                 nullif(i % 7 * 10, 0) as cents from range(30) numbers(i);
             create table customers as select i as id, 'n' || i % 3 as name, 'r' || i % 2 as region
                 from range(2, 8) numbers(i)""")

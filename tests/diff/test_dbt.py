@@ -49,7 +49,8 @@ def targets(tmp_path_factory):
         (base / path).write_text(text)
     head = shutil.copytree(base, folder / "head")
     for path, old, new in EDITS:
-        assert old in (text := (head / path).read_text())
+        text = (head / path).read_text()
+        assert old in text
         (head / path).write_text(text.replace(old, new))
     environment = os.environ | {"SHOP_DATA": str(folder), "LINEAL_HOME": str(folder / "unused")}
     compiling = [

@@ -171,3 +171,10 @@ def test_a_tasks_script_is_compared_by_table(store, old, new, expected):
 
 def test_sql_that_moves_to_another_task_is_no_change(store):
     assert edits(diff(store, dag(load=SCRIPT), dag(fill=SCRIPT))) == set()
+
+
+def test_a_long_union_and_a_long_sum_are_compared(store):
+    union = " union all ".join(f"select id + {number} as id from @orders" for number in range(1200))
+    assert edits(diff(store, {"m": union}, {"m": union.replace("+ 7 ", "- 7 ")})) == {("m.id", "logic")}
+    total = f"select {' + '.join(['id'] * 1200)} as total from @orders"
+    assert edits(diff(store, {"m": total}, {"m": total.replace("select", "select -")})) == {("m", "logic")}

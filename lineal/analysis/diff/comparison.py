@@ -217,7 +217,7 @@ class Comparison:
     def _with_types(self, found: list[Difference], was: Dataset, dataset: Dataset) -> list[Difference]:
         """The catalogs know the type where the SQL has no cast."""
         old, new = self._types(was), self._head.catalog(dataset)
-        typed = []
+        typed: list[Difference] = []
         for each in found:
             name = each.column or ""
             if each.kind == "retyped" and not each.before and old.get(name):

@@ -59,7 +59,7 @@ def _statements(job: JobReport) -> list[Statement]:
 
 
 def _outputs(job: JobReport) -> list[DatasetRef]:
-    refs = [each.target for each in _statements(job)] + (job.lineage.outputs if job.lineage else [])  # type: ignore[operator]
+    refs = [each.target for each in _statements(job)] + (job.lineage.outputs if job.lineage else [])
     return [ref for ref in refs if ref and identity.dialect_of(ref.instance)]
 
 

@@ -39,7 +39,7 @@ def of_whole(before: Term | None, after: Term | None, prefix: str = "") -> list[
     if digests[0] == digests[1]:
         return []
     texts = [
-        one and f"{prefix} {_novel(one, other or term('')) or ''}".strip()
+        f"{prefix} {_novel(one, other or term('')) or ''}".strip() if one else None
         for one, other in ((before, after), (after, before))
     ]
     return [Difference(None, "logic", texts[0], texts[1], b"".join(digests))]
@@ -121,9 +121,17 @@ def _steps(one: Term, other: Term) -> list[str]:
 
 
 def _wording(value: Term) -> str | None:
-    if value.text:
-        return value.text()
-    if value.label.startswith("column "):
-        tables = [part.label.removeprefix("table ").rpartition(".")[2] for part in value.parts]
-        return ".".join([*tables, value.label.removeprefix("column ")])
-    return ", ".join(dict.fromkeys(filter(None, map(_wording, value.parts)))) or None
+    """The nearest expressions that compute it, or else the columns that it copies."""
+    texts: dict[str, None] = {}
+    waiting, seen = [value], set()
+    while waiting and len(texts) < _MOST_STEPS:
+        each = waiting.pop()
+        if each.text:
+            texts[each.text()] = None
+        elif each.label.startswith("column "):
+            tables = [part.label.removeprefix("table ").rpartition(".")[2] for part in each.parts]
+            texts[".".join([*tables, each.label.removeprefix("column ")])] = None
+        elif each not in seen:
+            seen.add(each)
+            waiting += reversed(each.parts)
+    return ", ".join(texts) or None
