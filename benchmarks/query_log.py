@@ -28,7 +28,8 @@ def statement(shape: int, dice: random.Random) -> str:
             where day >= '2026-01-{dice.randint(1, 28):02}' and shop_id in ({ids}))
         select c.country, sum(r.amount) as total, count(*) as orders
         from recent r join raw.customers_{shape % 50} c on c.id = r.customer_id
-        where r.status <> 'state-{dice.randrange(1000)}' group by 1 having sum(r.amount) > {dice.randrange(500)}"""
+        where r.status <> 'state-{dice.randrange(1000)}'
+        group by 1 having sum(r.amount) > {dice.randrange(500)}"""
     return query if shape % 5 else f"insert into marts.totals_{shape} (country, total, orders) {query}"
 
 

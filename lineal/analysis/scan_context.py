@@ -63,8 +63,8 @@ def _declared_tags(lens: Lens) -> set[Place]:
     for dataset_id, name in (
         lens.connection.execute(select(datasets.c.id, datasets.c.name)) if annotations else ()
     ):
-        matching = [each.column for each in (*index.by_name(name), *index.by_pattern(name))]
-        if None in matching:
+        matching = [each.column or "" for each in (*index.by_name(name), *index.by_pattern(name))]
+        if "" in matching:
             places.add(Place.of_dataset(dataset_id))
         elif matching:
             patterns[dataset_id] = matching

@@ -7,6 +7,7 @@ import pytest
 
 from lineal.errors import InputError
 from lineal.sources.query_log import shapes
+from lineal.sources.query_log.times import seconds_of
 from tests.support.api import new_token, served
 
 SNOWFLAKE = ("--instance", "snowflake://acme")
@@ -159,6 +160,20 @@ def test_bad_files_are_explained_and_store_nothing(run, graph, tmp_path, content
     with pytest.raises(InputError, match=f"bad.csv.*{message}"):
         run("ingest", "queries", tmp_path / "bad.csv", *SNOWFLAKE)
     assert graph() == {}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2026-01-31 01:30:00 -0800",
+        "31/01/2026 9:30",
+        "31 Jan 2026 09:30:00 UTC",
+        "1769851800000",
+        "1.7698518E9",
+    ],
+)
+def test_spellings_of_a_time(text):
+    assert seconds_of(text) == datetime(2026, 1, 31, 9, 30, tzinfo=UTC).timestamp()
 
 
 def test_the_instance_must_be_known_and_of_the_platform(run, export):

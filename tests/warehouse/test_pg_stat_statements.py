@@ -70,7 +70,8 @@ def test_readers_and_manual_writes(server, shop, run, graph, stored_bytes):
     assert set(graph()) == {"orders", "sums", "big"}
     assert graph()["big"] == {"id": ["orders.id"]}
     affected = run("impact", "orders.id", "--change", "drop", "--json")["affected"]
-    assert [each["name"] for each in affected] == [f"{shop}.marts.big", "queries by ana"]
+    names = {f"{shop}.marts.big", f"create {shop}.marts.big by ana", "queries by ana"}
+    assert {each["name"] for each in affected} == names
     assert not [word for word in (b"secret-value", b"987654") if word in stored_bytes()]
 
 
@@ -89,6 +90,20 @@ def test_a_tasks_writes_are_tracked_and_a_correction_is_not(server, shop, run, g
     assert steps(run) == [("public.sums", "ana")]
     assert run("untracked", "--json")[0]["also_written_by"] == ["etl.load"]
     assert set(graph()) == {"orders", "sums"}
+
+
+def test_statements_as_the_server_normalises_them(server, shop, run, graph):
+    execute(
+        server,
+        shop,
+        "insert into orders values (1,2),(3,4)",
+        "insert into orders values (1,2),(3,4),(5,6)",
+        """insert into sums select id+1+2, extract(day from date '2026-01-31' + interval '1 day' * cents)
+           from orders where to_jsonb(id)->>'a' is null and id in (1,2) and true order by 1 limit 5""",
+    )
+    assert "incomplete" not in run("ingest", "queries", server.url(shop))
+    assert steps(run) == [("public.orders", "postgres"), ("public.sums", "postgres")]
+    assert graph()["sums"] == {"id": ["orders.id"], "total": ["orders.cents"]}
 
 
 def test_what_is_missing_is_explained(server, shop, run):

@@ -1,10 +1,8 @@
 """Reads exports of Snowflake's QUERY_HISTORY, BigQuery's JOBS and Databricks' system.query.history."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,12 +10,11 @@ from typing import Any, NamedTuple
 from lineal.errors import InputError
 from lineal.sources.query_log.history import Execution, History
 from lineal.sources.query_log.rows import Row, is_json, read_rows
+from lineal.sources.query_log.times import seconds_of
 
 _FAILED = "failed or unfinished"
 _NULLS = frozenset({"", "null", "NULL", "\\N", "None", "{}"})
 _DESTINATION = ("project_id", "dataset_id", "table_id")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d)[-/.](\d\d)")
-_LATEST_TIME = 5e10
 
 
 class Format(NamedTuple):
@@ -122,29 +119,7 @@ def _field(row: Row, column: str, name: str) -> str:
 
 def _time(row: Row) -> float | None:
     text = _text(row, "start_time") or _text(row, "creation_time") or _text(row, "end_time")
-    if not text:
-        return None
-    try:
-        moment = datetime.fromisoformat(text.removesuffix(" UTC"))
-    except ValueError:
-        return _unusual_time(text)
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-
-
-def _unusual_time(text: str) -> float:
-    try:
-        if re.fullmatch(r"\d{10,19}(\.\d+)?|\d\.\d+[eE]\+?(9|1\d)", text):
-            seconds = float(text)
-            while seconds > _LATEST_TIME:  # Milliseconds, or finer.
-                seconds /= 1000
-            return seconds
-        tidy = _YEAR_FIRST.sub(r"\1-\2-\3", re.sub(r" +(?=[-+Z])| *UTC$", "", text))
-        moment = datetime.fromisoformat(tidy)
-    except ValueError:
-        raise ValueError(
-            f"the time {text[:40]!r} cannot be read for sure. Export times like 2026-01-31 09:30:00."
-        ) from None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return seconds_of(text) if text else None
 
 
 _BIGQUERY = Format("bigquery", "query", "state", _bigquery)

@@ -14,6 +14,7 @@ from lineal.sql.result import TableName
 _SYSTEM_SCHEMAS = frozenset({"information_schema", "pg_catalog"})
 _SYSTEM_DATABASES = {"snowflake": "snowflake", "databricks": "system"}
 _NO_DATA = "touching no lasting table"
+_UNPARSED = "SQL that could not be read"
 _INCOMPLETE = "naming a table without its database or schema"
 
 
@@ -39,7 +40,7 @@ def observe_history(history: History, instance: str, default_database: str | Non
             elif not shape.writes:
                 reads[user].append((statement, at))
         if len(faults) == len(shape.users):
-            history.left_out[faults[0]] += shape.rows
+            history.left_out[_UNPARSED if shape.is_unparsed else faults[0]] += shape.rows
     jobs += [_reader_job(user, statements) for user, statements in sorted(reads.items())]
     tables = history.catalog.tables if history.catalog else {}
     schemas = [DatasetReport(ref, columns, candidate=True) for ref, columns in tables.items()]

@@ -34,6 +34,7 @@ class Shape:
     users: dict[str, float | None] = field(default_factory=dict)
     """When each last ran it."""
     rows: int = 0
+    is_unparsed: bool = False
 
 
 def shapes_in(history: History, default_database: str | None) -> list[Shape]:
@@ -104,6 +105,7 @@ class _Shaper:
 
 def _note(shape: Shape, statement: StatementLineage) -> None:
     shape.reads |= statement.inputs - shape.creates
+    shape.is_unparsed |= (statement.gap or "").startswith("unparsed")
     if (target := statement.target) is None:
         return
     if statement.action == "drop":
