@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from airflow_plugin.capture.sessions import Session, hook_key, session_of
-from lineal.model.observation import DatasetRef
+from lineal.model.observation import DatasetRef, Lineage
 
 MAX_STATEMENTS = 2000
 MAX_SQL_CHARACTERS = 8_000_000
@@ -21,7 +21,7 @@ SESSION_STATE = re.compile(
 """SQL that changes what the next statements on its connection mean."""
 
 # A literal after FROM, TO or a reader's bracket names a file, and so is not a mere value.
-_VALUE = re.compile(r"((?:\b(?:from|to)\s+|\bread_\w+\(\s*)'[^']*')|'(?:[^']|'')*'|\b\d+\b", re.I)
+VALUE = re.compile(r"((?:\b(?:from|to)\s+|\bread_\w+\(\s*)'[^']*')|'(?:[^']|'')*'|\b\d+\b", re.I)
 
 
 @dataclass
@@ -39,6 +39,8 @@ class Recording:
     inputs: dict[DatasetRef, None] = field(default_factory=dict)
     outputs: dict[DatasetRef, None] = field(default_factory=dict)
     gap: str | None = None
+    told: list[Lineage] = field(default_factory=list)
+    """What the task's code said through the Python API."""
     _sessions: dict[Hashable, Session | None] = field(default_factory=dict)
     _repeatable: dict[tuple[Session, str], Execution] = field(default_factory=dict)
     _stateful_batch: object = None
@@ -55,7 +57,7 @@ class Recording:
 
     def add_sql(self, session: Session, sql: str, rows: int | None, batch: object) -> None:
         is_exact = len(self.executions) < EXACT_STATEMENTS
-        key = session, sql if is_exact else _VALUE.sub(r"\1?", sql)
+        key = session, sql if is_exact else VALUE.sub(r"\1?", sql)
         if earlier := self._repeatable.get(key) if batch is not self._stateful_batch else None:
             earlier.rows = None if rows is None or earlier.rows is None else earlier.rows + rows
             return
@@ -71,6 +73,13 @@ class Recording:
             self._stateful_batch = batch
         if batch is not self._stateful_batch:
             self._repeatable[key] = execution
+
+    def add_told(self, lineage: Lineage) -> None:
+        self.told.append(lineage)
+        self.gap = self.gap or lineage.gap
+        for is_written, refs in ((False, lineage.inputs), (True, lineage.outputs)):
+            for ref in refs:
+                self.add_dataset(ref, is_written)
 
     def add_dataset(self, ref: DatasetRef, is_written: bool) -> None:
         refs = self.outputs if is_written else self.inputs

@@ -25,6 +25,8 @@ from airflow_plugin.capture.statements import (
     transfer_of,
 )
 from airflow_plugin.configuration import own_storage
+from airflow_plugin.reports import observation
+from lineal import recorder
 from lineal.emit import within_deadline
 from lineal.model.observation import Code, DatasetRef, DatasetReport, Lineage, RunState
 from lineal.sources.catalog import Catalog, names_in
@@ -58,6 +60,10 @@ class TaskCapture:
         if "ObjectStoragePath" in self._names_used:
             import_module(taps.PATH_MODULE)
         taps.listen(None if self._runs_dbt else self)
+        scope = observation(self._task_instance.dag_id, []).scope
+        recorder.running_task = recorder.RunningTask(
+            scope, str(self._task_instance.id), self.recording.add_told
+        )
 
     def sql_recorded(self) -> None:
         """Arrange to read DuckDB files before Airflow learns of success and starts the next writer."""
@@ -71,6 +77,7 @@ class TaskCapture:
 
     def finish(self, state: RunState) -> tuple[Code, Lineage, list[DatasetReport]]:
         taps.listen(None)
+        recorder.running_task = None
         lineage = Lineage("complete" if state == "success" else "partial")
         # Without a start the templates did not render, so the operator's SQL is not SQL yet.
         is_followed = self._is_started and not self._runs_dbt
@@ -92,7 +99,7 @@ class TaskCapture:
             statement.sql = mask_secrets(statement.sql, public_names)
             if state == "failed":
                 statement.rows = None  # They may have been rolled back.
-        code = code_of(self._task_instance)
+        code = code_of(self._task)
         code = replace(code, text=code.text and mask_secrets(code.text, public_names))
         return code, lineage, [*facts.reports, *self._schemas(sessions)]
 
@@ -130,13 +137,16 @@ class TaskCapture:
         if lineage.evidence != "partial":
             inputs += said_inputs
             outputs += said_outputs
-            lineage.mappings = facts.mappings
+            lineage.mappings, lineage.notes = facts.mappings, facts.notes
+        for told in self.recording.told:
+            lineage.mappings += told.mappings
+            lineage.notes += told.notes
         if state == "success" and not self._runs_dbt:
             outputs += declared.aliased_outlets(self._task_instance)
         lineage.inputs, lineage.outputs = list(dict.fromkeys(inputs)), list(dict.fromkeys(outputs))
 
     def _raw_access_gap(self) -> str | None:
-        is_declared = self._task.inlets or self._task.outlets
+        is_declared = self._task.inlets or self._task.outlets or self.recording.told
         return RAW_ACCESS_GAP if self._names_used & _RAW_ACCESS and not is_declared else None
 
     def _attempt(self, what: str, step: Callable[..., Result], *arguments: Any) -> Result | None:

@@ -1,5 +1,7 @@
 """Stores OpenLineage events: adds them up by run, then ingests one observation for each scope."""
 
+import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
@@ -19,6 +21,7 @@ from lineal.sources.openlineage.events import Event
 from lineal.sources.openlineage.merging import as_piece, run_key
 from lineal.sources.openlineage_datasets import facet, read_datasets
 from lineal.store.database import Store
+from lineal.store.lookup import known_instances
 from lineal.store.tables import descriptions, sightings
 
 _PARTS = ("inputs", "outputs", "steps", "startedAt")
@@ -32,7 +35,7 @@ def ingest_events(
     """If this is cut short, giving the same events again completes it."""
     mask = Mask(store.mask_key)
     # In time order, no job's history has to be folded again.
-    ordered = sorted(events, key=lambda event: event["eventTime"])
+    ordered = sorted(_with_known_files(store, events), key=lambda event: event["eventTime"])
     for start in range(0, len(ordered), EVENTS_AT_ONCE):
         part = ordered[start : start + EVENTS_AT_ONCE]
         with store.write() as connection:
@@ -44,6 +47,24 @@ def ingest_events(
                 twins.settle_relayed(connection, observation)
         for _ in part:
             on_event()
+
+
+def _with_known_files(store: Store, events: list[Event]) -> list[Event]:
+    """dbt-ol copies a DuckDB file's relative path from the profile. It means the known file that ends so."""
+    named = {
+        each["namespace"]
+        for event in events
+        for side in ("inputs", "outputs")
+        for each in event.get(side) or ()
+    }
+    for namespace in named:
+        if relative := re.fullmatch(r"duckdb://(?:\.\.?/)*([^/].*)", namespace):
+            known = [
+                each for each in known_instances(store, "duckdb", None) if each.endswith(f"/{relative[1]}")
+            ]
+            if len(known) == 1:
+                events = json.loads(json.dumps(events).replace(json.dumps(namespace), json.dumps(known[0])))
+    return events
 
 
 class _Batch:
@@ -92,10 +113,13 @@ class _Batch:
         latest = select(func.max(descriptions.c.at)).where(descriptions.c.scope_id == scope_id)
         at = max(events[-1]["eventTime"], (described and self._connection.scalar(latest)) or 0)
         observation = Observation(source, at, scope, datasets=described, environment=self._environment)
+        covered = twins.tasks_running_dbt(self._connection, scope.dag_id) if scope.dag_id else ()
         for event in _with_jobs(events):
             if event.get("job"):
                 job, measured = jobs.report(event, self._records.launcher(event))
                 observation.jobs.append(job)
+                if job.key in covered:
+                    job.lineage, measured = None, []
             else:
                 measured = read_datasets([event["dataset"]], []).reports
                 for each in measured:

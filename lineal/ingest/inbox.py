@@ -125,7 +125,7 @@ def _store(store: Store, paths: list[Path]) -> None:
         return
     from lineal.ingest.events import ingest_events
 
-    by_environment = defaultdict(list)
+    by_environment: dict[str | None, list[dict[str, Any]]] = defaultdict(list)
     for path in paths:
         environment, events = json.loads(path.read_bytes())
         by_environment[environment] += events

@@ -67,6 +67,12 @@ def read_lineage(
         return names
 
     resolved = [resolve_statement(statement, noted_columns_of, mask) for statement in lineage.statements]
+    mapped = {dataset_of(mapping.target) for mapping in lineage.mappings}
+    for statement in resolved:
+        # An INSERT of values cannot say where they came from, and the job's own mappings can.
+        for claim in [each for each in statement.from_client if each.output in mapped]:
+            statement.claims = [each for each in statement.claims if each is not claim]
+            statement.from_client = [each for each in statement.from_client if each is not claim]
     sql_claims = [claim for statement in resolved for claim in statement.claims]
     from_client = [claim for statement in resolved for claim in statement.from_client]
     declared = _declared_claims(lineage, sql_claims, from_client)

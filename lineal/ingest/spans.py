@@ -55,7 +55,10 @@ class SpanKeeper:
         for job_id, new in self._new.items():
             row = stored.get(job_id)
             timeline = Timeline.load(row.state, row.retired) if row else Timeline()
-            new.sort(key=_order)
+            # Each would otherwise have the job's whole history folded again, to no effect.
+            new[:] = sorted((each for each in new if not timeline.outranks(each)), key=_order)
+            if not new:
+                continue
             if new[0].at <= timeline.at or self._absences(job_id, after=timeline.at if row else new[0].at):
                 self._to_replay.add(job_id)
             elif job_id not in self._to_replay:

@@ -96,6 +96,14 @@ class Timeline:
         self.held.clear()
         self._close_released(at)
 
+    def outranks(self, sighting: Sighting) -> bool:
+        """Whether it is second-hand, and from a time for which the job has claims of its own."""
+        if not (
+            self.has_evidence and any(map(_is_told, sighting.slots)) and self._has_own_claims(sighting.at)
+        ):
+            return False
+        return min(span.since for span in self.open.values()) <= sighting.at
+
     def _has_own_claims(self, at: float) -> bool:
         return any(
             not _is_told(slot) and at - held.last_seen < EXPIRY_SECONDS for slot, held in self.held.items()

@@ -73,6 +73,17 @@ def own_invocations(connection: Connection, project: str, invocations: Collectio
     return {run.name for run in bulk.fetch_by_id(connection, runs, ids).values()}
 
 
+def tasks_running_dbt(connection: Connection, dag_id: str) -> set[str]:
+    """The DAG's tasks whose work the dbt hook reports, model by model."""
+    query = (
+        select(launches.c.task_id)
+        .join(jobs, jobs.c.id == launches.c.job_id)
+        .join(scopes, scopes.c.id == jobs.c.scope_id)
+        .where(launches.c.dag_id == dag_id, scopes.c.family.is_not(None))
+    )
+    return set(connection.scalars(query.distinct()))
+
+
 def forget_told(connection: Connection, *which: ColumnElement[bool]) -> None:
     """Delete the second-hand ones of these sightings."""
     is_told = select(readings.c.id).where(
@@ -108,7 +119,10 @@ def _give_way(connection: Connection, project: str, environment: str | None) -> 
     """Retire the jobs that dbt-ol told of, as of the last command that Lineal saw for itself."""
     scope_id = scope_id_of(DBT_SCOPE + project, environment)
     told = bulk.fetch_by_id(connection, scopes, [scope_id]).get(scope_id)
-    if told is None:
+    if (
+        told is None
+        or connection.scalar(select(scopes.c.id).where(scopes.c.family == project).limit(1)) is None
+    ):
         return
     keeper = SpanKeeper(connection, scope_id, told.environment)
     its_runs = select(runs).join(jobs, jobs.c.id == runs.c.job_id).where(jobs.c.scope_id == scope_id)

@@ -4,6 +4,7 @@ These are plain dataclasses so that tasks and dbt can build them without pydanti
 same classes. Times are seconds since the epoch. Unknown fields are ignored.
 """
 
+import os
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -212,6 +213,17 @@ class TaskTry:
     run_id: str
     try_number: int | None = None
     map_index: int | None = None
+
+    @classmethod
+    def from_environment(cls) -> "TaskTry | None":
+        """The try that started this process, if one did."""
+        dag_id, task_id, run_id, try_number, map_index = (
+            os.environ.get(f"AIRFLOW_CTX_{name}", "")
+            for name in ("DAG_ID", "TASK_ID", "DAG_RUN_ID", "TRY_NUMBER", "MAP_INDEX")
+        )
+        # Airflow's -1, for a task that is not mapped, is no decimal.
+        numbers = (int(text) if text.isdecimal() else None for text in (try_number, map_index))
+        return cls(dag_id, task_id, run_id, *numbers) if dag_id and task_id and run_id else None
 
     def relayed_key(self) -> str:
         """The key of this try's run where another tool reports it, which lacks Airflow's id for it."""

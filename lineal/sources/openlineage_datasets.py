@@ -152,15 +152,14 @@ def _add_lineage(facts: DatasetFacts, dataset: Json, stated: Json, refs: _Refs) 
     note = OutputNote(target, gap=exported.get("gap"))
     if stated.get("inputs") is not None:
         note.inputs = list(dict.fromkeys(map(refs.of, _datasets_among(stated["inputs"]))))
+    sources, whole = _field_sources(facet(dataset, "columnLineage"), stated)
     if previous := facet(dataset, "lifecycleStateChange").get("previousIdentifier"):
         facts.inputs.append(refs.of(previous))
         same = [{"subtype": "identity"}]
         sources = {name: [{**previous, "field": name, "transformations": same}] for name in names}
-        whole: list[Json] = []
-    else:
-        sources, whole = _field_sources(facet(dataset, "columnLineage"), stated)
-    for column, its_sources in (*sources.items(), (None, whole)):
-        facts.mappings += _mappings(its_sources, target, column and _column(target, column), refs)
+    for column, its_sources in sources.items():
+        facts.mappings += _mappings(its_sources, target, _column(target, column), refs)
+    facts.mappings += _mappings(whole, target, None, refs)
     facts.mappings += [
         ColumnMapping(refs.of(each), each["field"], target, None, "reference")
         for each in exported.get("references") or ()

@@ -1,5 +1,6 @@
 """`lineal ingest openlineage` and `lineal export openlineage`"""
 
+import gc
 import json
 import sys
 from pathlib import Path
@@ -27,7 +28,10 @@ def ingest_openlineage(
     """Store OpenLineage events. If some are bad, the others are stored and the exit status is 2."""
     from lineal.sources.openlineage.events import read_files
 
+    # Events hold no cycles, and the collector would scan them again and again as they pile up.
+    gc.disable()
     checked, settings = read_files(files), Settings.load()
+    gc.enable()
     if settings.url:
         _send(settings, checked.events)
         print(f"Sent {counted(len(checked.events), 'event')} to {settings.url}.")

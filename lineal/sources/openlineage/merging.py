@@ -1,5 +1,6 @@
 """Adds up the events of one run, which each carry a part of it and arrive in any order."""
 
+import re
 from collections.abc import Iterable
 
 from lineal.sources.openlineage.events import Event
@@ -9,6 +10,7 @@ FINAL_TYPES = ("COMPLETE", "FAIL", "ABORT")
 RunKey = tuple[str, str, str]
 _STEP_TYPES = (("AIRFLOW", "QUERY"), ("DBT", "SQL"))
 _MOST_STEPS = 2000
+_BUILDS_A_MODEL = re.compile(r"\bcreate\s[^;()]{1,500}?\sas\s*(?=\(|select\b|with\b)", re.I)
 
 
 def job_type(event: Event) -> tuple[str, str]:
@@ -36,9 +38,15 @@ def as_piece(event: Event) -> Event | None:
     piece = event | {"startedAt": event["eventTime"]} if event.get("eventType") == "START" else event
     if job_type(event) not in _STEP_TYPES or not run_key(parent := parent_of(event)):
         return piece
-    if event.get("eventType") != "COMPLETE" or job_type(event)[0] == "DBT":
+    if event.get("eventType") != "COMPLETE":
         return None
-    query = facet(event["job"], "sql").get("query")
+    query = facet(event["job"], "sql").get("query") or ""
+    if job_type(event)[0] == "DBT":
+        # The rest is the materialisation's shuffling of temporary tables.
+        built = _BUILDS_A_MODEL.search(query) if parent["job"]["name"].startswith("model.") else None
+        if not built:
+            return None
+        query = query[built.end() :]
     steps = {str(run_key(event)): [event["eventTime"], query]} if query else {}
     return event | dict(parent) | {"eventType": None, "steps": steps, "awaitsParent": True}
 

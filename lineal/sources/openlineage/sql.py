@@ -14,6 +14,9 @@ from lineal.sources.openlineage_datasets import DatasetFacts, facet
 from lineal.sql.masking import mask_template
 
 _ONE_QUERY = re.compile(r"[\s(]*(?:select|with)\b[^;]*[;\s]*", re.I)
+_BARE_NAME = re.compile(
+    r'\b(?:from|join|into|table|view|update|using|exists)\s+["`]?(\w+)\b(?!["`]?\.)', re.I
+)
 _VALUES = re.compile(r"[\s\d]+")
 _STRICTEST_DIALECT = "spark"
 """It takes both kinds of quotes for strings."""
@@ -23,7 +26,9 @@ def sql_of(event: Event) -> str:
     if (facet(event["job"], "dbt_node").get("original_file_path") or "").endswith(".py"):
         return ""
     steps = [query for _, query in event.get("steps", {}).values()]
-    return facet(event["job"], "sql").get("query") or "\n;\n".join(steps)
+    return facet(event["job"], "sql").get("query") or "\n;\n".join(
+        steps[:1] if job_type(event)[0] == "DBT" else steps
+    )
 
 
 def statement_of(event: Event, facts: DatasetFacts) -> Statement | None:
@@ -47,14 +52,13 @@ def statement_of(event: Event, facts: DatasetFacts) -> Statement | None:
     if identity.platform_of(statement.instance) == "snowflake":
         tables = [tuple(map(str.upper, parts)) for parts in tables]
     # The event does not give the session, but the full names of its tables show it.
-    bare = [
-        parts
-        for parts in tables
-        if re.search(rf'(?<![.\w"`])["`]?{re.escape(parts[-1])}\b(?!["`]?\.)', sql, re.I)
-    ]
+    names = {name.lower() for name in _BARE_NAME.findall(sql)} if integration != "DBT" else ()
+    bare = [parts for parts in tables if parts[-1].lower() in names]
+    if len({parts[:-1] for parts in bare}) > 1:
+        return None
     databases = Counter(parts[-3] for parts in bare or tables if len(parts) > 2)
     statement.database = max(databases, key=databases.__getitem__, default=None)
-    statement.search_path = list(dict.fromkeys(parts[-2] for parts in bare if len(parts) > 1))
+    statement.search_path = list(bare[0][-2:-1]) if bare else []
     if len(facts.outputs) == 1 and _ONE_QUERY.fullmatch(_blanked(sql, dialect_of(event))):
         statement.target = facts.outputs[0]
         statement.target_mode = "create" if integration == "DBT" else "insert_by_name"
