@@ -1,0 +1,187 @@
+"""Names what the tags reached, as far as the viewer may see it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+from sqlalchemy import select
+
+from lineal.analysis.facts import RESTRICTED, describe
+from lineal.analysis.lens import Lens, moment
+from lineal.analysis.notes import KnownColumn, known_columns
+from lineal.analysis.owners import Ownership
+from lineal.analysis.privacy.stops import Mark
+from lineal.analysis.privacy.suggestions import looks_like, suggest
+from lineal.analysis.privacy.tags import covers, is_personal
+from lineal.analysis.privacy.tracking import Tracked, track
+from lineal.analysis.readers import TEST_KINDS
+from lineal.analysis.walk import Place
+from lineal.model import privacy
+from lineal.store.ids import public_id
+from lineal.store.tables import columns, jobs
+
+_STORED = ("table", "view")
+
+
+def privacy_report(lens: Lens, place: Place | None = None, tags: Sequence[str] = ()) -> privacy.PrivacyReport:
+    """All personal data, or what one dataset or column holds. With `tags`, those are followed instead."""
+    wanted = (lambda tag: any(covers(each, tag) for each in tags)) if tags else is_personal
+    tracked = track(lens, wanted, [place.dataset_id] if place else None)
+    flow = tracked.flow
+
+    def is_asked(key: int, dataset_id: int) -> bool:
+        return place is None or place.id in (key, dataset_id) or key == place.dataset_id
+
+    settled = {mark.id for mark in (*flow.came_from, *flow.stopped) if not mark.possible}
+    suggested = [] if tags else suggest(lens, settled, place.dataset_id if place else None)
+    report = Report(lens, tracked, suggested)
+    return privacy.PrivacyReport(
+        environment=lens.environment,
+        at=moment(lens.now),
+        is_past=lens.as_of is not None,
+        exposures=report.exposures(each for each in tracked.by_place().values() if is_asked(*each[0][:2])),
+        readings=report.readings([each for each in flow.readings if is_asked(*each[1][:2])]),
+        declassified=report.declassified(mark for mark in flow.stopped if is_asked(*mark[:2])),
+        suggestions=report.suggestions(column for column in suggested if is_asked(*column[:2])),
+        other_tags=sorted(tracked.tagged.other_tags),
+    )
+
+
+def holdings(lens: Lens, dataset_ids: Collection[int]) -> list[privacy.Holding]:
+    """Which of these datasets hold personal data."""
+    visible = lens.present(dataset_ids)
+    held = defaultdict(list)
+    for mark in track(lens, towards=visible).flow.came_from:
+        held[mark.dataset_id].append(mark)
+    return [
+        privacy.Holding(
+            dataset_id=public_id(key),
+            tags=_tags(marks),
+            column_ids=sorted({public_id(mark.id) for mark in marks if mark.id != key}),
+            masked=all(mark.masked for mark in marks),
+            possible=all(mark.possible for mark in marks),
+        )
+        for key, marks in sorted(held.items())
+        if key in visible
+    ]
+
+
+class Report:
+    def __init__(self, lens: Lens, tracked: Tracked, more: Collection[KnownColumn] = ()) -> None:
+        self._tracked = tracked
+        flow = self._flow = tracked.flow
+        places = {each[0]: each[1] for each in (*flow.came_from, *flow.stopped, *more)}
+        self.visible = lens.present(set(places.values()))
+        self.facts = describe(lens, set(places.values()))
+        self._ownership = Ownership(lens)
+        self.owners = self._ownership.of_datasets([self.facts[key] for key in self.visible])
+        self.columns = tracked.tagged.names | {column.id: column.name for column in more}
+        unnamed = places.keys() - self.columns.keys()
+        self.columns |= {key: name for key, _, name in known_columns(lens, columns.c.id, unnamed)}
+        self.names = {key: self._name(key, dataset_id) for key, dataset_id in places.items()}
+        job_ids = {job_id for job_id, _ in flow.readings}.union(*flow.arrivals.values())
+        job_ids.update(*(fact.writers for fact in self.facts.values()))
+        query = select(jobs.c.id, jobs.c.name).where(jobs.c.kind.not_in(TEST_KINDS))
+        self._jobs: dict[int, str] = dict(lens.fetch(query, jobs.c.id, job_ids - lens.rights.hidden_jobs))
+
+    def exposures(self, places: Iterable[list[Mark]]) -> list[privacy.Exposure]:
+        found = (self._exposure(marks) for marks in places if marks[0].dataset_id in self.visible)
+        return sorted(found, key=lambda each: (each.dataset_name, each.column, each.id))
+
+    def readings(self, readings: Collection[tuple[int, Mark]]) -> list[privacy.Reading]:
+        grouped = defaultdict(list)
+        for job_id, mark in readings:
+            if job_id in self._jobs:
+                grouped[job_id, mark.id].append(mark)
+        owners = self._ownership.of_jobs({job_id for job_id, _ in grouped})
+        found = (
+            privacy.Reading(
+                job=self._jobs[job_id],
+                column=self.names[key],
+                tags=_tags(marks),
+                masked=all(mark.masked for mark in marks),
+                possible=all(mark.possible for mark in marks),
+                owners=owners[job_id],
+            )
+            for (job_id, key), marks in grouped.items()
+        )
+        return sorted(found, key=lambda each: (each.job, each.column))
+
+    def declassified(self, stopped: Iterable[Mark]) -> list[privacy.Declassification]:
+        grouped = defaultdict(list)
+        for mark in stopped:
+            if mark.dataset_id in self.visible and (rule := self._tracked.stops.rule_for(mark)):
+                grouped[mark.id, mark.dataset_id, rule.reason, rule.by].append(mark)
+        found = (
+            privacy.Declassification(
+                column=self.names[key],
+                id=public_id(key),
+                dataset_id=public_id(dataset_id),
+                tags=_tags(marks),
+                reason=reason,
+                by=by,
+            )
+            for (key, dataset_id, reason, by), marks in grouped.items()
+        )
+        return sorted(found, key=lambda each: (each.column, each.tags))
+
+    def suggestions(self, suggested: Iterable[KnownColumn]) -> list[privacy.Suggestion]:
+        found = (
+            privacy.Suggestion(
+                column=self.names[key],
+                id=public_id(key),
+                dataset_id=public_id(dataset_id),
+                tag=kind[0],
+                looks_like=kind[1],
+            )
+            for key, dataset_id, name in suggested
+            if (kind := looks_like(name))
+        )
+        return sorted(found, key=lambda each: each.column)
+
+    def _name(self, key: int, dataset_id: int) -> str:
+        name = self.facts[dataset_id].name
+        if dataset_id not in self.visible:
+            return RESTRICTED
+        return name if key == dataset_id else f"{name}.{self.columns[key]}"
+
+    def _exposure(self, marks: list[Mark]) -> privacy.Exposure:
+        flow = self._flow
+        # The path is that of the most certain and least hidden way here.
+        main = min(marks, key=lambda mark: (mark.possible, mark.masked))
+        fact, before = self.facts[main.dataset_id], flow.came_from[main]
+        stage: privacy.Stage = "enters"
+        if before:
+            is_inside = fact.type in _STORED and fact.instance == self.facts[before.dataset_id].instance
+            stage = "lives" if is_inside else "leaves"
+        via = []
+        while before:
+            via.append(self.names[before.id])
+            before = flow.came_from[before]
+        job_ids = {job_id for mark in marks for job_id in flow.arrivals.get(mark, ())} or fact.writers
+        return privacy.Exposure(
+            column=self.names[main.id],
+            tags=_tags(marks),
+            via=via[::-1],
+            masked=all(mark.masked for mark in marks),
+            possible=main.possible,
+            reason=self._gap(main),
+            stage=stage,
+            id=public_id(main.id),
+            column_name=self.columns.get(main.id),
+            dataset_id=public_id(fact.id),
+            dataset_name=fact.name,
+            dataset_type=fact.type,
+            jobs=sorted(self._jobs[job_id] for job_id in job_ids if job_id in self._jobs),
+            owners=self.owners[fact.id],
+        )
+
+    def _gap(self, mark: Mark) -> str | None:
+        if not mark.possible:
+            return None
+        job_id, reason = self._flow.gaps[mark]
+        # A reason may name the tables that its job reads.
+        return f"{self._jobs[job_id]}: {reason}" if job_id in self._jobs else RESTRICTED
+
+
+def _tags(marks: list[Mark]) -> list[str]:
+    return sorted({mark.tag for mark in marks})

@@ -1,0 +1,37 @@
+"""Questions about personal data."""
+
+from typing import Annotated
+
+from annotated_types import MaxLen
+from pydantic import BaseModel, Field
+
+from lineal.analysis import finding
+from lineal.analysis.lens import Lens
+from lineal.analysis.privacy.report import holdings, privacy_report
+from lineal.analysis.walk import MAX_NODES
+from lineal.model.privacy import Holding, PrivacyReport
+from lineal.questions.registry import READERS, Name, action, question
+
+
+class DatasetIds(BaseModel):
+    dataset_ids: Annotated[list[Annotated[str, Field(pattern="^[0-7][0-9a-f]{15}$")]], MaxLen(MAX_NODES)]
+
+
+@question("/privacy")
+def get_privacy(
+    lens: Lens, name: Name | None = None, id: Name | None = None, tags: Name = ""
+) -> PrivacyReport:
+    """All personal data, or that of the dataset or column with this `name` or `id`.
+
+    `tags`, separated by commas, are followed in place of those that usually mean personal data.
+    """
+    wanted = [tag for tag in tags.split(",") if tag.strip()]
+    return privacy_report(
+        lens, finding.find_by_id(lens, id) if id else finding.find(lens, name) if name else None, wanted
+    )
+
+
+@action("/privacy/holdings", roles=READERS, writes=False)
+def find_holdings(lens: Lens, asked: DatasetIds) -> list[Holding]:
+    """Which of these datasets hold personal data."""
+    return holdings(lens, {int(each, 16) for each in asked.dataset_ids})
