@@ -71,4 +71,7 @@ def test_mistakes_get_their_line_and_a_suggestion(migrate):
     with pytest.raises(NotFoundError, match="Did you mean orders"):
         migrate("drop table ordrs")
     assert "knows no table sessions" in migrate("drop table sessions").notes[0]
+    with pytest.raises(InputError, match="is empty"):
+        migrate("\n")
+    assert "line 1" in migrate("create publication p for table orders").notes[0]
     assert "procedure" in migrate("call rebuild_all()").notes[0]

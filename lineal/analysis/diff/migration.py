@@ -39,13 +39,17 @@ class _Table:
 def migration_changes(
     migration: Migration, production: Production, base: Side, notes: list[str]
 ) -> list[Change]:
+    if not migration.sql.strip():
+        raise InputError(f"{migration.name} is empty. Check the path.")
     known = _known_tables(production, base, migration)
     dialect = _dialect(migration, known)
     run = _Run([each for each in known if identity.dialect_of(each.instance) == dialect], production, base)
     for step in steps_of(migration.sql, dialect):
         place = f"{migration.name}, line {step.line}"
         if step.problem:
-            if step.problem.startswith("unparsed"):
+            # Valid SQL that the parser does not know, such as CREATE PUBLICATION, must not stop the rest.
+            is_foreign = "unsupported" in step.problem and step.sql.lower().split()[1:2] != ["table"]
+            if step.problem.startswith("unparsed") and not is_foreign:
                 raise InputError(f"{place} cannot be read as {dialect} SQL. Mend it, or give --dialect.")
             notes.append(f"{place}: {step.problem}")
         try:
