@@ -8,17 +8,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from airflow.sdk.configuration import conf
+
 from airflow_plugin.capture.code import code_of
 from airflow_plugin.capture.declared import asset_refs
 from airflow_plugin.configuration import capture_settings
+from airflow_plugin.scan.rendering import default_params
 from lineal.emit import deliver, write_private
 from lineal.errors import LinealError
 from lineal.settings import Settings
 
 log = logging.getLogger(__name__)
 
-READING_SECONDS = 10
-"""For all the DAGs of one file, well within the processor's time limit."""
+READING_SECONDS = conf.getint("dag_processor", "dag_file_processor_timeout", fallback=50) / 5
+"""For the DAGs of one file. Past the processor's own limit, Airflow would lose them."""
 RETRY_SECONDS = 3600
 """A gap may close without an edit, as when a connection is added."""
 _HAD_GAPS = " gaps"
@@ -66,7 +69,7 @@ def _fingerprint(dag: Any) -> str:
         (task.task_id, code_of(task).digest, task.owner, asset_refs(task.inlets), asset_refs(task.outlets))
         for task in dag.tasks
     ]
-    params = [_texts(each.params.dump()) for each in (dag, *dag.tasks)]
+    params = [_texts(default_params(task)) for task in dag.tasks]
     # The file's own time covers what the rest does not, and a file that was taken away and put back.
     changed_at = os.stat(dag.fileloc).st_ctime if os.path.isfile(dag.fileloc) else None
     return hashlib.sha256(repr((tasks, params, changed_at)).encode(errors="replace")).hexdigest()

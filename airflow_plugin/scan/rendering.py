@@ -4,11 +4,11 @@ import copy
 import re
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
+from functools import cache
 from itertools import islice, product
 from typing import Any, NoReturn
 
 import pendulum
-from airflow.sdk.definitions.param import process_params
 from airflow.sdk.definitions.xcom_arg import XComArg
 from airflow.sdk.execution_time.context import ConnectionAccessor, MacrosAccessor, VariableAccessor
 from airflow.sdk.plugins_manager import integrate_macros_plugins
@@ -97,6 +97,12 @@ def rendered(task: Any) -> Any:
     return other
 
 
+def default_params(task: Any) -> dict[str, Any]:
+    """None where there is no default. Reading them by key would validate each, which is slow."""
+    given = {name: each.params.get_param(name) for each in (task.dag, task) for name in each.params}
+    return {name: param.value if param.has_value else None for name, param in given.items()}
+
+
 def _bears_on_lineage(field: str) -> bool:
     return field in _FIELDS or field.endswith("conn_id")
 
@@ -127,8 +133,10 @@ def _settled(task: Any, fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _same_in_any_run(task: Any, fields: dict[str, Any], reads_variables: bool) -> dict[str, Any]:
+    jinja = task.get_template_env()
+    jinja.from_string = cache(jinja.from_string)
     first, second = (
-        task.render_template(fields, _context(task, date, _Unknown(mark), reads_variables))
+        task.render_template(fields, _context(task, date, _Unknown(mark), reads_variables), jinja)
         for date, mark in zip(_DATES, "ab", strict=True)
     )
     for name in fields:
@@ -161,7 +169,6 @@ def _context(task: Any, date: Any, unknown: _Unknown, reads_variables: bool) -> 
         "json": VariableAccessor(deserialize_json=True),
         "value": VariableAccessor(deserialize_json=False),
     }
-    params = process_params(task.dag, task, None, suppress_exception=True)
     earlier = date - timedelta(days=1)
     return {
         **dict.fromkeys(_RUN_NAMES, unknown),
@@ -179,7 +186,7 @@ def _context(task: Any, date: Any, unknown: _Unknown, reads_variables: bool) -> 
         "outlets": task.outlets,
         "macros": MacrosAccessor(),
         # A parameter without a default is given when the DAG is triggered.
-        "params": {name: unknown if value is None else value for name, value in params.items()},
+        "params": {name: unknown if value is None else value for name, value in default_params(task).items()},
         "var": variables if reads_variables else unknown,
         "conn": ConnectionAccessor() if reads_variables else unknown,
     }

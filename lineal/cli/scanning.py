@@ -52,8 +52,8 @@ def write_state(scans: list[tuple[ScanRequest, Scan]], output: Path) -> None:
     lines = []
     for request, scan in scans:
         root = re.escape(json.dumps(str(_checkout_of(request.path)))[1:-1])
-        # A database file is the same database, whichever checkout names it.
-        checkout = re.compile(rf"(?<![\w.-])(?<!duckdb://)(?<!sqlite://){root}(?![\w.-])".encode())
+        # A database file and a scope keep their names, which the store knows them by.
+        checkout = re.compile(rf"(?<![\w.-])(?<!duckdb://)(?<!sqlite://)(?<!sql:){root}(?![\w.-])".encode())
         lines += [checkout.sub(CHECKOUT.encode(), encode(each)) + b"\n" for each in scan.observations]
     try:
         output.touch(mode=0o600)

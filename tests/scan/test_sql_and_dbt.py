@@ -77,8 +77,8 @@ def test_naming_the_server_later_moves_the_lineage(store, tmp_path):
     assert flows(store) == FLOWS
 
 
-def test_a_state_stores_nothing_and_is_the_same_from_any_folder(home, tmp_path):
-    first, second = (state(folder_of(tmp_path / name / "sql"), tmp_path) for name in "ab")
+def test_a_state_stores_nothing_and_is_the_same_from_any_checkout(home, tmp_path):
+    first, second = (state(checkout(tmp_path / name, "https://git.example/a/b"), tmp_path) for name in "ab")
     assert first == second
     assert not home.exists()
 

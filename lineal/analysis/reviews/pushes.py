@@ -3,13 +3,17 @@
 import json
 import time
 
+from lineal.analysis.facts import describe
 from lineal.analysis.lens import Lens
-from lineal.analysis.owners import directory
+from lineal.analysis.owners import Ownership, directory
 from lineal.analysis.reviews.parts import Signer, digests_of
 from lineal.analysis.reviews.record import PartState, Record, id_for, load_record
+from lineal.analysis.reviews.visibility import datasets_named
+from lineal.model.diff import Diff
+from lineal.model.impact import Affected, Unknown
 from lineal.model.review import Approval, Push
 from lineal.store import bulk
-from lineal.store.ids import to_json
+from lineal.store.ids import public_id, to_json
 from lineal.store.review_tables import acknowledgements, change_requests, change_revisions
 
 
@@ -18,6 +22,7 @@ def record_push(lens: Lens, push: Push) -> dict[str, str]:
     request_id = id_for(lens, push.key)
     earlier = load_record(lens, request_id)
     before = earlier.row._asdict() if earlier else {}
+    _add_present_owners(lens, push.diff)
     revision = _record_revision(lens, request_id, earlier, push)
     # A code host goes on listing an approval after later pushes.
     first_seen = json.loads(before.get("approvers", "{}"))
@@ -36,6 +41,17 @@ def record_push(lens: Lens, push: Push) -> dict[str, str]:
     record = load_record(lens, request_id)
     assert record
     return _record_approvals(record, push.approvals)
+
+
+def _add_present_owners(lens: Lens, diff: Diff) -> None:
+    """A change that also hands a dataset to a new owner still needs the present one."""
+    reached: list[Affected | Unknown] = [*diff.affected, *diff.unknown]
+    named = datasets_named(lens, {each.name for each in reached if each.id})
+    owners = Ownership(lens).of_datasets(describe(lens, named).values())
+    present = {public_id(dataset_id): names for dataset_id, names in owners.items()}
+    for each in reached:
+        each.owners = sorted({*each.owners, *present.get(each.id or "", ())})
+    diff.owners = sorted({owner for each in reached for owner in each.owners})
 
 
 def _record_revision(lens: Lens, request_id: int, earlier: Record | None, push: Push) -> int:

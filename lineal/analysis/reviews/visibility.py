@@ -44,7 +44,7 @@ def visible_part(lens: Lens, diff: Diff) -> Diff:
 
 def without_unreadable_code(lens: Lens, diff: Diff) -> Diff:
     """An edit's expressions are code of the DAGs that write its dataset."""
-    names = _datasets_named(lens, {each.dataset for each in diff.changes})
+    names = datasets_named(lens, {each.dataset for each in diff.changes})
     query = lens.held(
         select(claims.c.output_id, spans.c.job_id, scopes.c.dag_id).select_from(claims), claims.c.id
     )
@@ -70,7 +70,7 @@ def without_unreadable_code(lens: Lens, diff: Diff) -> Diff:
 
 
 def _visible_names(lens: Lens, names: set[str]) -> set[str]:
-    named = _datasets_named(lens, names)
+    named = datasets_named(lens, names)
     rows = lens.fetch(select(jobs.c.id, jobs.c.name), jobs.c.name, names)
     return {
         *(named[dataset_id] for dataset_id in lens.present(named)),
@@ -78,6 +78,6 @@ def _visible_names(lens: Lens, names: set[str]) -> set[str]:
     }
 
 
-def _datasets_named(lens: Lens, names: Collection[str]) -> dict[int, str]:
+def datasets_named(lens: Lens, names: Collection[str]) -> dict[int, str]:
     endings = {name.lower()[::-1] for name in names}
     return dict(lens.fetch(select(datasets.c.id, datasets.c.name), datasets.c.ending, endings))
