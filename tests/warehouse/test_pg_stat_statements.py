@@ -106,6 +106,15 @@ def test_statements_as_the_server_normalises_them(server, shop, run, graph):
     assert graph()["sums"] == {"id": ["orders.id"], "total": ["orders.cents"]}
 
 
+def test_the_store_may_be_postgres_too(server, shop, run, monkeypatch):
+    monkeypatch.setenv("LINEAL_DB", server.url(server.create_database(), "postgresql+psycopg"))
+    execute(server, shop, "create view ids as select id from orders", "delete from sums", user="ana")
+    run("ingest", "queries", server.url(shop))
+    assert steps(run) == [("public.ids", "ana"), ("public.sums", "ana")]
+    run("scan", "warehouse", server.url(shop), "--profile")
+    assert steps(run) == [("public.sums", "ana")]
+
+
 def test_what_is_missing_is_explained(server, shop, run):
     with pytest.raises(InputError, match="CREATE EXTENSION"):
         run("ingest", "queries", server.url("postgres"))

@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from lineal.analysis.facts import describe
 from lineal.errors import InputError
+from lineal.ingest.inbox import drain
 from lineal.ingest.names import dataset_of
 from lineal.ingest.writer import ingest
 from lineal.model import identity
@@ -17,6 +18,7 @@ from lineal.model.observation import ColumnNote, DatasetReport, Description, Obs
 from lineal.sources.warehouse import inventory
 from lineal.sources.warehouse.database import database_named
 from lineal.store.tables import measurements
+from tests.support.api import new_token, served
 from tests.support.observations import ask
 
 SHOP = """
@@ -183,6 +185,16 @@ def test_no_values_are_kept_of_a_tagged_column_or_downstream_of_it(shop, run, st
     assert shop.profiles(store, "customers")[1]["salary"] == (0.2, 4, None)
     pay = shop.profiles(store, "pay")[1]
     assert (pay["yearly"], pay["id"][2][1]) == ((0.2, 4, None), 3)
+
+
+@on("sqlite")
+def test_over_http_tags_are_unknown_so_no_values_are_kept(shop, run, store, monkeypatch):
+    monkeypatch.setenv("LINEAL_TOKEN", new_token(store, "ingest"))
+    with served(store) as url:
+        monkeypatch.setenv("LINEAL_URL", url)
+        run("scan", "warehouse", shop.url, "--profile")
+    drain(store)
+    assert shop.profiles(store, "customers")[1]["salary"] == (0.2, 4, None)
 
 
 @pytest.mark.parametrize("platform", ["duckdb", "sqlite"])
