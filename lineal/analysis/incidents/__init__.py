@@ -1,0 +1,1 @@
+"""From a wrong number to its cause: signals, what is usual for them, and the report."""

@@ -1,0 +1,53 @@
+"""Walks down from a cause: what else is wrong, and a message for those who own it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from lineal.analysis.impact import ProposedChange, assess
+from lineal.analysis.incidents.clues import Clue, when
+from lineal.analysis.lens import Lens
+from lineal.analysis.walk import Place
+from lineal.model.impact import Impact
+from lineal.model.incident import Cause, Hop
+from lineal.store.ids import column_id
+
+_LISTED = 8
+
+
+def reach_of(lens: Lens, dataset_id: int, name: str, clues: list[Clue]) -> Impact:
+    """Harm to named columns reaches only what uses them. Any other reaches all that reads the dataset."""
+    harm = [clue for clue in clues if clue.role in ("fault", "symptom")]
+    if not harm or not all(clue.kind in ("drift", "distribution") for clue in harm):
+        return assess(lens, [ProposedChange(Place.of_dataset(dataset_id), "rows", name)])
+    names = {clue.column for clue in harm if clue.column}
+    changes = [
+        ProposedChange(Place(column_id(dataset_id, each), dataset_id), "logic", f"{name}.{each}")
+        for each in names
+    ]
+    # A column that is gone has readers only in the lineage from before.
+    impact = assess(lens, changes)
+    return impact if impact.affected else assess(lens.at(min(clue.at for clue in harm) - 1), changes)
+
+
+def message(cause: Cause, impact: Impact, confirmed: list[Hop]) -> str:
+    return "\n".join(_lines(cause, impact, {hop.id for hop in confirmed}))
+
+
+def _lines(cause: Cause, impact: Impact, confirmed: set[str]) -> Iterator[str]:
+    began = min(each.at for each in cause.evidence if each.on_path)
+    yield f"Data made from {cause.name} may be wrong since {when(began.timestamp())}."
+    yield f"Likely cause: {cause.summary}."
+    if cause.owners:
+        yield f"Its owner: {', '.join(cause.owners)}."
+    by_owner = defaultdict(list)
+    # People care first for what they look at, and that lies furthest down.
+    for entry in sorted(impact.affected, key=lambda entry: (entry.type == "task", -entry.hops)):
+        for owner in entry.owners or ["No owner"]:
+            by_owner[owner].append(entry.name + (" (seen to be off)" if entry.id in confirmed else ""))
+    if by_owner:
+        yield "Affected:"
+    for owner, names in sorted(by_owner.items()):
+        more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+        yield f"- {owner}: {', '.join(names[:_LISTED])}{more}"
+    if impact.unknown:
+        yield f"Perhaps affected, behind a gap in lineage: {len(impact.unknown):,} more."
