@@ -131,6 +131,15 @@ def test_each_shape_is_resolved_once_but_names_in_literals_are_kept_apart(run, e
     assert [inputs for _, _, inputs in steps(run)] == [[], [], ["s3://lake/a.csv"], ["s3://lake/b.csv"]]
 
 
+@pytest.mark.parametrize(("quote", "inner"), [("'", "''"), ("$$", "'")])
+def test_sql_inside_a_string_is_told_apart_and_masked(run, export, stored_bytes, quote, inner):
+    body = f"select id from orders where id = 987654 and note = {inner}secret-note{inner}"
+    rows = [snowflake(f"execute immediate {quote}insert into {name} (id) {body}{quote}") for name in "ab"]
+    run("ingest", "queries", export(rows), *SNOWFLAKE)
+    assert [dataset for dataset, _, _ in steps(run)] == ["SHOP.PUBLIC.A", "SHOP.PUBLIC.B"]
+    assert not [word for word in (b"secret-", b"987654") if word in stored_bytes()]
+
+
 def test_a_file_from_a_spreadsheet_and_a_repeated_one_change_nothing(run, export):
     path = export([snowflake(COPY)], delimiter=";")
     lines = path.read_text().replace("QUERY_TEXT", "Query Text").replace("2026-01-31", "2026/01/31")

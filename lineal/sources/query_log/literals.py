@@ -9,7 +9,9 @@ _AT_ORDINAL = re.compile(
     r"\b(?:group|order)\s+by\s(?:(?:(?!\b(?:select|from|having|limit|qualify|in)\b).)*,)?\s*\Z",
     re.IGNORECASE | re.DOTALL,
 )
-_LONGEST_BY_CLAUSE = 2000
+_BEFORE_SQL = re.compile(r"\b(?:execute|immediate)\s+\Z", re.IGNORECASE)
+_NUMBER_IN_TEXT = re.compile(r"(?<![\w$])\d{3,}")
+_LOOK_BACK = 2000
 
 
 def skeleton(sql: str, dialect: str) -> tuple[str, list[str]]:
@@ -35,9 +37,11 @@ def without_numbers(sql: str, dialect: str) -> str:
 
     def replace(found: re.Match[str]) -> str:
         token, start = found[0], found.start()
+        if token[0] == "'" and _BEFORE_SQL.search(sql, max(0, start - 40), start):
+            return _NUMBER_IN_TEXT.sub("0", token)
         if not token[0].isdigit():
             return token
-        is_place = len(token) < 3 and _AT_ORDINAL.search(sql, max(0, start - _LONGEST_BY_CLAUSE), start)
+        is_place = len(token) < 3 and _AT_ORDINAL.search(sql, max(0, start - _LOOK_BACK), start)
         return token if is_place else "0"
 
     return _pattern(dialect).sub(replace, sql)
@@ -62,7 +66,6 @@ def _pattern(dialect: str) -> re.Pattern[str]:
     endings = [number, *map(string, "'\"`"), r"(?<=-)-[^\n]*", r"(?<=/)\*.*?(?:\*/|\Z)"]
     endings += {
         "bigquery": [r"(?<=#)[^\n]*"],
-        "postgres": [r"(?<=\$)\$.*?\$\$"],
-        "snowflake": [r"(?<=\$)\$.*?\$\$", r"(?<=@)[^\s,;)]+", r"(?<=/)(?<!:/)/[^\n]*"],
+        "snowflake": [r"(?<=@)[^\s,;)]+", r"(?<=/)(?<!:/)/[^\n]*"],
     }.get(dialect, [])
-    return re.compile(rf"""([0-9'"`/#$@-](?:{"|".join(endings)}))""", re.DOTALL)
+    return re.compile(rf"""([0-9'"`/#@-](?:{"|".join(endings)}))""", re.DOTALL)

@@ -73,7 +73,8 @@ class _Shaper:
         if shape := known.get(frozenset(naming.intersection(literals))):
             return shape
         shape, kept = self._resolve(execution)
-        naming.update(kept.intersection(literals))
+        # What is kept in another form, as SQL inside a string is, could be any of them.
+        naming.update(kept if kept.issubset(literals) else literals)
         shape = known[frozenset(naming.intersection(literals))] = self.shapes.setdefault(shape.key, shape)
         return shape
 
@@ -83,14 +84,13 @@ class _Shaper:
         session = Session(
             dialect, lambda name: self._columns.get(name.parts), database, tuple(search_path), lambda _: "***"
         )
-        script = resolve_script(without_numbers(execution.sql, dialect), session)
-        text, literals = skeleton(script.masked, dialect)
-        kept = {literal for literal in literals if literal.strip("'\"$") not in ("***", "0", "")}
+        script = resolve_script(execution.sql, session)
+        sql = without_numbers(script.masked, dialect)
+        text, literals = skeleton(sql, dialect)
+        kept = {literal for literal in literals if literal.strip("'\"") not in ("***", "0", "")}
         tables = {each for effect in script.statements for each in (*effect.inputs, effect.target) if each}
         identity = repr((text.lower().rstrip("; ").split(), sorted(kept), sorted(tables)))
-        shape = Shape(
-            blake2b(identity.encode(), digest_size=8).hexdigest(), script.masked, database, search_path
-        )
+        shape = Shape(blake2b(identity.encode(), digest_size=8).hexdigest(), sql, database, search_path)
         # What Lineal's own profiles read is nobody's dependency.
         for statement in () if MARK in text else script.statements:
             _note(shape, statement)
