@@ -50,6 +50,10 @@ class SemanticLayer:
             for node in self._nodes
             if node["resource_type"] == "semantic_model"
         }
+        self._keyed_by: dict[str, list[SemanticModel]] = {}
+        for keyed in self._models.values():
+            for entity in keyed.keys:
+                self._keyed_by.setdefault(entity, []).append(keyed)
         self._measures = {
             measure["name"]: _add_measure(model, measure)
             for model in self._models.values()
@@ -172,7 +176,7 @@ class SemanticLayer:
             path = path[:-1]
         if path == ["metric_time"]:
             return _times(bases)
-        return reached_field(path, [basis.model for basis in bases], list(self._models.values()))
+        return reached_field(path, [basis.model for basis in bases], self._keyed_by)
 
 
 def _add_measure(model: SemanticModel, measure: Json) -> _Basis:

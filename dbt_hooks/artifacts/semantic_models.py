@@ -1,6 +1,6 @@
 """The fields of semantic models, and the paths by which metrics name them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -33,9 +33,11 @@ class SemanticModel:
     def attributes(self) -> dict[str, Json]:
         return {each["name"]: each for each in (*self.entities, *(self.node.get("dimensions") or ()))}
 
-    def is_keyed_by(self, entity: str) -> bool:
+    @property
+    def keys(self) -> list[str]:
+        """The entities through which other models may join it."""
         keys = [each["name"] for each in self.entities if each["type"] in _KEY_TYPES]
-        return entity in (*keys, self.node.get("primary_entity"))
+        return [*keys, self.node["primary_entity"]] if self.node.get("primary_entity") else keys
 
     def value_of(self, name: str | None) -> Value:
         return Value.of(self.ref, name) if name and name in self.attributes else Value()
@@ -61,13 +63,13 @@ def _sql_of(field: Json) -> str:
 
 
 def reached_field(
-    path: Sequence[str], starts: Sequence[SemanticModel], models: Sequence[SemanticModel]
+    path: Sequence[str], starts: Sequence[SemanticModel], keyed_by: Mapping[str, list[SemanticModel]]
 ) -> Value:
     """The dimension or entity at a path such as `order, customer, country`, with the keys joined on."""
     *links, name = path
     here, joins = list(starts), []
     for link, wanted in zip(links, path[1:], strict=True):
-        keyed = [model for model in models if model.is_keyed_by(link) and wanted in model.attributes]
+        keyed = [model for model in keyed_by.get(link, ()) if wanted in model.attributes]
         local = [model for model in keyed if model in here]
         if not local:
             joins += [model.value_of(link).through("join") for model in (*here, *keyed)]

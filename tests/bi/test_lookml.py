@@ -168,3 +168,10 @@ def test_models_that_define_a_view_differently_each_keep_theirs(graph, warehouse
     assert graph.fields("bi.view:plain:orders")["amount"] == {ORDERS + "replaced"}
     assert graph.fields("bi.view:sales:orders")["amount"] == {ORDERS + "cents"}
     assert "bi.view:customers" in graph.datasets()
+
+
+def test_a_schema_that_arrives_later_settles_a_derived_table(graph, project, request):
+    graph.run("ingest", "lookml", project, "--instance", "postgres://db/shop")
+    assert "bi.view:big_spend.email" not in graph.reached("customers.email")
+    request.getfixturevalue("warehouse")
+    assert "bi.view:big_spend.email" in graph.reached("customers.email")

@@ -94,7 +94,7 @@ def test_a_server_under_another_address_is_noted_and_can_be_mapped(graph, ingest
     objects["databases/Warehouse.yaml"]["sqlalchemy_uri"] = "postgresql://pooler:6432/shop"
     assert "--instance 'Warehouse=postgres://db:5432'" in ingest_zip(objects).stderr
     ingest_zip(objects, "--instance", "Warehouse=postgres://db:5432")
-    assert "superset.chart:Revenue.cents" in graph.reached("orders.cents")
+    assert {"superset.chart:Revenue.cents", "superset.sql:buyers.cents"} <= graph.reached("orders.cents")
 
 
 @pytest.mark.parametrize(
@@ -120,6 +120,8 @@ def test_a_database_url_gives_the_identity_that_dbt_uses(url, connection):
 def test_bad_bundles_are_refused_by_name(graph, ingest_zip, tmp_path):
     with pytest.raises(InputError, match=r"charts/Orders\.yaml lacks its name"):
         ingest_zip(shop() | {"charts/Orders.yaml": {"uuid": "count"}})
+    with pytest.raises(InputError, match=r"Warehouse/orders\.yaml lacks its name"):
+        ingest_zip(shop() | {"datasets/Warehouse/orders.yaml": None})
     with pytest.raises(InputError, match="holds no dataset"):
         ingest_zip({})
     path = tmp_path / "export.zip"

@@ -89,19 +89,19 @@ class Finished:
 
 
 class Shop:
-    def __init__(self, folder, output):
+    def __init__(self, folder, output, project="shop"):
         self.folder = folder
         self.dir = folder / "shop"
         self.home = folder / "home"
         self._commands = 0
-        shutil.copytree(Path(__file__).parent / "shop", self.dir)
+        shutil.copytree(Path(__file__).parent / project, self.dir)
         profiles = {"shop": {"target": "prod", "outputs": {"prod": {"schema": "analytics", **output}}}}
         (self.dir / "profiles.yml").write_text(json.dumps(profiles))
 
     @classmethod
-    def on_duckdb(cls, folder):
+    def on_duckdb(cls, folder, project="shop"):
         attach = [{"path": str(folder / "archive.duckdb"), "alias": "old"}]
-        shop = cls(folder, {"type": "duckdb", "path": "../warehouse.duckdb", "attach": attach})
+        shop = cls(folder, {"type": "duckdb", "path": "../warehouse.duckdb", "attach": attach}, project)
         (shop.dir / "rates.csv").write_text("rate\n1.1\n")
         with duckdb.connect(folder / "warehouse.duckdb") as connection:
             connection.execute(RAW_TABLES)

@@ -97,9 +97,9 @@ def test_tests_name_their_subjects(story):
     assert tests["unique"].lineage.statements[0].target is None
 
 
-def test_an_exposure_reaches_models_through_a_metric(story):
+def test_an_exposure_reads_its_models_and_metrics(story):
     seen = story.first.seen
-    assert sorted(names(seen.jobs["weekly_sales"].lineage.inputs)) == ["order_log", "revenue"]
+    assert sorted(names(seen.jobs["weekly_sales"].lineage.inputs)) == ["revenue", "shop.metric:sales"]
     described = seen.datasets["Weekly sales"].description
     assert (described.type, described.owners) == ("dashboard", ["sales@example.com"])
     assert described.url == "https://bi.example.com/sales"

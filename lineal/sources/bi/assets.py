@@ -102,8 +102,9 @@ class Asset:
 
     def job(self) -> JobReport:
         name, lineage = ".".join(self.ref.parts), self._lineage()
-        # The lineage is the version, so that a new one always closes the one before.
-        digest = hashlib.sha256(repr(lineage).encode(errors="replace")).hexdigest()[:32]
+        # Without SQL the lineage is the version, so that a new one closes the one before.
+        version = [each.sql for each in self.statements] or lineage
+        digest = hashlib.sha256(repr(version).encode(errors="replace")).hexdigest()[:32]
         sql = self.statements[0].sql if self.statements else None
         code = Code(digest, "sql" if sql else "yaml", sql, self.path)
         kind = str(self.description.type) if self.ref.instance == identity.ASSETS else "export"

@@ -1,5 +1,6 @@
 """Resolves the SQL of a BI tool's fields and queries through `lineal.sql`."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -19,6 +20,7 @@ from lineal.sql.script import resolve_script
 
 OWN_TABLE = "lineal_table"
 """What a field's SQL calls the table that it is a field of."""
+_PLAIN_COLUMN = re.compile(rf"{OWN_TABLE}\.(?!\w*{UNKNOWN})([A-Za-z_]\w*)", re.ASCII)
 _QUERIES = "lineal_queries"
 """The database under which SQL reads the assets made by `query_asset`."""
 
@@ -43,6 +45,9 @@ def field_value(sql: str, connection: Connection, column: Callable[[str], Value]
             return column(name.column)
         return Value.of(_dataset(name.table, connection), name.column)
 
+    # Most fields only name a column, and parsing them would take half of the time.
+    if plain := _PLAIN_COLUMN.fullmatch(sql):
+        return column(column_named(plain[1], connection))
     parts = []
     for form in plain_forms(sql):
         query = _resolved(f"select {form}\nfrom {OWN_TABLE}", connection)[0]
@@ -90,7 +95,9 @@ def query_asset(ref: DatasetRef, sql: str, connection: Connection, owners: Seque
         ref,
         inputs=asset.inputs,
     )
-    asset.statements = [replace(statement, sql=form) for form in forms]
+    asset.statements = [
+        replace(statement, sql=form, variant=str(number)) for number, form in enumerate(forms)
+    ]
     return asset
 
 

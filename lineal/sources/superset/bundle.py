@@ -38,7 +38,8 @@ class Export:
 
     def add(self, file: str, text: str) -> None:
         content = parse_yaml(text, file)
-        is_object = PurePosixPath(file).parent.name in ("charts", "dashboards", "databases")
+        folder = PurePosixPath(file).parent
+        is_object = folder.name in ("charts", "dashboards", "databases") or folder.parent.name == "datasets"
         content = content if isinstance(content, dict) else {}
         kind = next((kind for kind, key in NAME_KEYS.items() if key in content), None)
         if kind and isinstance(content.get("uuid"), str):

@@ -1,0 +1,1 @@
+select id, name, country_code from raw.customers

@@ -1,0 +1,1 @@
+select id as order_id, customer_id, cents, status, placed_at from raw.orders
