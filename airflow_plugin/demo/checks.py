@@ -90,9 +90,13 @@ def _file_is_reached(demo: Demo) -> None:
 
 
 def _columns_connect(demo: Demo) -> None:
-    trace = _get(demo, f"{API}/trace", name="daily_sales.revenue", direction="up").json()
+    trace = _get(demo, f"{API}/trace", name="orders.total_cents", direction="down").json()
     direct = {"edges": [edge for edge in trace["edges"] if edge["kind"] == "direct"]}
-    _require_path(direct, "main.orders.total_cents", "warehouse.marts.daily_sales.revenue")
+    metric = "shop.metric:net_revenue.value"
+    _require_path(
+        direct, "main.orders.total_cents", metric, "churn_features.spend", "crm_sync.customer_value"
+    )
+    _require_path(direct, metric, "Revenue by region.Revenue")
 
 
 def _drift_is_pinned(demo: Demo) -> None:
@@ -115,7 +119,7 @@ _CLAIMS = {
     "Airflow lists the tab and serves its bundle": _tab_is_served,
     "The application's orders lead through dbt to the dashboard": _tables_connect,
     "They lead to the exported file too": _file_is_reached,
-    "daily_sales.revenue comes from orders.total_cents": _columns_connect,
+    "orders.total_cents leads to a metric, a dashboard's field, a feature and a sync": _columns_connect,
     "The added, renamed and retyped columns are pinned on the second round": _drift_is_pinned,
     "The dashboard is listed downstream of the retyped column": _drift_reaches_dashboard,
 }

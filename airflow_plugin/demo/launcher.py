@@ -1,5 +1,6 @@
 """Plays the demo: two rounds of the shop's DAGs, with a change of the source schema between them."""
 
+import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Self
@@ -63,6 +64,9 @@ class Demo:
         self.airflow.create_database()
         self._progress("Starting Airflow")
         self.airflow.start()
+        # Nothing has run yet. The declared names link up as the tables appear.
+        declare = [sys.executable, "-m", "lineal", "ingest", "declared", str(self.shop.declarations)]
+        self.airflow.processes.run("declare", declare)
         self._pipeline.wait_until_parsed()
 
     def run_round(self) -> None:

@@ -31,6 +31,7 @@ _PIPELINE_EDITS = (
 class Shop:
     def __init__(self, home: Path) -> None:
         self.project = home / "shop"
+        self.declarations = self.project / "lineage.yml"
         self.data = home / "data"
         self.application = self.data / "application.db"
         self.warehouse = self.data / "warehouse.duckdb"

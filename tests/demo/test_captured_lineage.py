@@ -22,7 +22,15 @@ INPUTS = {
     "marts.dim_customers": {"staging.stg_customers", "reference.countries", "marts.fct_orders"},
     "marts.daily_sales": {"marts.fct_orders", "marts.dim_customers"},
     "exports/regional_sales.csv": {"marts.daily_sales"},
+    "reference.calendar": set(),
+    "shop.semantic_model:sales": {"marts.daily_sales"},
+    "shop.metric:net_revenue": {"shop.semantic_model:sales"},
     "Weekly sales": {"marts.daily_sales"},
+    "Revenue by region": {"shop.metric:net_revenue", "shop.semantic_model:sales"},
+    "churn_features": {"marts.dim_customers"},
+    "crm_sync": {"marts.dim_customers"},
+    "set_sales_targets": {"marts.daily_sales"},
+    "Sales targets": {"set_sales_targets"},
     "Customer retention": {"marts.dim_customers"},
 }
 
@@ -44,7 +52,7 @@ def test_the_graph_is_the_shop_and_nothing_else(read):
     assert {dataset["name"]: set(dataset["inputs"]) for dataset in datasets} == INPUTS
 
 
-def test_a_price_flows_to_both_dashboards_and_the_file(read):
+def test_a_price_flows_from_the_application_to_every_consumer(read):
     nodes = read("trace", "orders.total_cents", "--down", "--json")["nodes"]
     assert {node["name"]: node["hops"] for node in nodes} == {
         "main.orders.total_cents": 0,
@@ -56,7 +64,18 @@ def test_a_price_flows_to_both_dashboards_and_the_file(read):
         "exports/regional_sales.csv.revenue": 5,
         "Weekly sales": 5,
         "Customer retention": 5,
+        "set_sales_targets": 5,
+        "Sales targets": 6,
+        "churn_features.spend": 5,
+        "crm_sync.customer_value": 5,
+        "shop.semantic_model:sales.revenue": 5,
+        "shop.metric:net_revenue.value": 6,
+        "Revenue by region.Revenue": 7,
     }
+
+
+def test_every_declared_name_has_linked_up(read):
+    assert read("unlinked", "--json") == []
 
 
 def test_the_drift_is_the_release_and_nothing_else(read):
