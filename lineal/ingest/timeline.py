@@ -31,6 +31,7 @@ class Held(NamedTuple):
     code_id: int
     last_seen: float
     misses: int
+    from_run: bool = True
 
 
 class Span(NamedTuple):
@@ -79,11 +80,17 @@ class Timeline:
                 if (held.code_id == sighting.code_id or (_is_told(slot) and not sighting.slots))
                 and (at - held.last_seen < EXPIRY_SECONDS or held.misses + 1 < EXPIRY_RUNS)
             }
+        if sighting.evidence == "complete":
+            # What code was thought to do gives way to what a run of that same code did.
+            if sighting.from_run:
+                self.held = {slot: held for slot, held in self.held.items() if held.from_run}
+            elif any(held.from_run and not _is_told(slot) for slot, held in self.held.items()):
+                sighting = sighting._replace(slots={})
         # A failed try that did nothing does not outweigh what the job was meant to do.
         self.has_evidence |= sighting.evidence == "complete" or (not intended and bool(sighting.slots))
         basis = "intended" if intended else "run" if sighting.from_run else "code"
         for slot, claim_id in sighting.slots.items():
-            self.held[slot] = Held(claim_id, sighting.code_id, at, 0)
+            self.held[slot] = Held(claim_id, sighting.code_id, at, 0, sighting.from_run)
             span = self.open.setdefault(claim_id, Span(at, sighting.reading_id, basis))
             if span.basis != "run":
                 self.open[claim_id] = span._replace(basis=basis)

@@ -211,3 +211,13 @@ def test_an_attached_database_keeps_its_own_identity(store):
         "app.main.a": "duckdb:///app.duckdb",
         "shop.public.t": "duckdb:///shop.duckdb",
     }
+
+
+def test_a_run_corrects_a_scan_of_the_same_code_for_good(store):
+    def scan(hour):
+        observation = task_run("load.copy", hour, "create table copy as select x from guessed")
+        observation.jobs[0].run = None
+        return observation
+
+    store_all(store, scan(1), task_run("load.copy", 2, "create table copy as select x from actual"), scan(3))
+    assert flows(store) == {"actual.x -> copy.x"}

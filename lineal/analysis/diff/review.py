@@ -36,7 +36,8 @@ def review(lens: Lens, proposal: Proposal) -> Review:
     production = Production(lens)
     base, head, retargeted = _sides(production, proposal)
     pairs = edited_pairs(base, head, from_store=proposal.base is None, retargeted=retargeted)
-    notes: list[str] = []
+    edited = (job for old, new in pairs if (job := new or old))
+    notes = [f"{job.report.name} was edited, but {job.lineage.gap}" for job in edited if job.lineage.gap]
     migrated = migration_changes(proposal.migration, production, base, notes) if proposal.migration else []
     comparison = Comparison(base, head, pairs, production, migrated)
     changes = migrated + comparison.changes()

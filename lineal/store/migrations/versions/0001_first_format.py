@@ -12,6 +12,51 @@ SORT_KEY = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 def upgrade() -> None:
     op.create_table(
+        "acknowledgements",
+        sa.Column("request_id", ID, nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("via", sa.Text(), nullable=False),
+        sa.Column("note", sa.Text(), nullable=True),
+        sa.Column("withdrawn_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("request_id", "number"),
+    )
+    op.create_table(
+        "alert_messages",
+        sa.Column("id", ID, autoincrement=False, nullable=False),
+        sa.Column("environment", sa.Text(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("recipient", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("due_at", sa.Double(), nullable=True),
+        sa.Column("sent_at", sa.Double(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index(op.f("ix_alert_messages_due_at"), "alert_messages", ["due_at"])
+    op.create_table(
+        "alert_watches",
+        sa.Column("environment", sa.Text(), nullable=False),
+        sa.Column("since", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("environment"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "alerts",
+        sa.Column("id", ID, autoincrement=False, nullable=False),
+        sa.Column("environment", sa.Text(), nullable=False),
+        sa.Column("dataset_id", ID, nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("alerts_by_dataset", "alerts", ["dataset_id"])
+    op.create_table(
         "borrowings",
         sa.Column("dataset_id", ID, nullable=False),
         sa.Column("reading_id", ID, nullable=False),
@@ -19,6 +64,38 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_index("borrowings_by_reading", "borrowings", ["reading_id"])
+    op.create_table(
+        "change_requests",
+        sa.Column("id", ID, autoincrement=False, nullable=False),
+        sa.Column("environment", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=True),
+        sa.Column("url", sa.Text(), nullable=True),
+        sa.Column("author", sa.Text(), nullable=True),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("updated_at", sa.Double(), nullable=False),
+        sa.Column("closed", sa.Boolean(), nullable=False),
+        sa.Column("approvers", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "change_revisions",
+        sa.Column("request_id", ID, nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("head", sa.Text(), nullable=True),
+        sa.Column("diff", sa.Text(), nullable=False),
+        sa.Column("parts", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("request_id", "number"),
+    )
+    op.create_table(
+        "chore_turns",
+        sa.Column("environment", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("due_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("environment", "name"),
+        sqlite_with_rowid=False,
+    )
     op.create_table(
         "claim_columns",
         sa.Column("column_id", ID, nullable=False),
@@ -74,6 +151,16 @@ def upgrade() -> None:
     op.create_index("columns_by_dataset", "columns", ["dataset_id"])
     op.create_index("columns_by_name", "columns", ["folded"])
     op.create_table(
+        "coverage_days",
+        sa.Column("environment", sa.Text(), nullable=False),
+        sa.Column("part", sa.Text(), nullable=False),
+        sa.Column("day", sa.Text(), nullable=False),
+        sa.Column("covered", sa.Integer(), nullable=False),
+        sa.Column("total", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("environment", "part", "day"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "dataset_edges",
         sa.Column("claim_id", ID, nullable=False),
         sa.Column("source_id", ID, nullable=False),
@@ -102,6 +189,25 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("scope_id"),
     )
     op.create_table(
+        "declared_files",
+        sa.Column("id", ID, autoincrement=False, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("items", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        comment="The latest load of each file. The id is its scope's.",
+    )
+    op.create_table(
+        "declared_flows",
+        sa.Column("id", ID, autoincrement=False, nullable=False),
+        sa.Column("scope_id", ID, nullable=False),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        comment="The id is the job's.",
+    )
+    op.create_index("declared_flows_by_scope", "declared_flows", ["scope_id"])
+    op.create_table(
         "descriptions",
         sa.Column("dataset_id", ID, nullable=False),
         sa.Column("scope_id", ID, nullable=False),
@@ -110,6 +216,25 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("dataset_id", "scope_id"),
     )
     op.create_index("descriptions_by_scope", "descriptions", ["scope_id"])
+    op.create_table(
+        "event_records",
+        sa.Column("id", ID, autoincrement=False, nullable=False),
+        sa.Column("parent_id", ID, nullable=True),
+        sa.Column("kept_until", sa.Double(), nullable=True),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        comment="What the OpenLineage events of one run, job or dataset have said so far, without secrets.",
+    )
+    op.create_index(op.f("ix_event_records_kept_until"), "event_records", ["kept_until"])
+    op.create_index(op.f("ix_event_records_parent_id"), "event_records", ["parent_id"])
+    op.create_table(
+        "examined_versions",
+        sa.Column("environment", sa.Text(), nullable=False),
+        sa.Column("dataset_id", ID, nullable=False),
+        sa.Column("since", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("environment", "dataset_id", "since"),
+        sqlite_with_rowid=False,
+    )
     op.create_table(
         "jobs",
         sa.Column("id", ID, autoincrement=False, nullable=False),
@@ -150,6 +275,15 @@ def upgrade() -> None:
         sa.Column("at", sa.Double(), nullable=False),
         sa.Column("member_set_id", ID, nullable=False),
         sa.PrimaryKeyConstraint("scope_id", "at", "member_set_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "loose_ends",
+        sa.Column("job_id", ID, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("problem", sa.Text(), nullable=False),
+        sa.Column("line", sa.Integer(), nullable=True),
+        sa.PrimaryKeyConstraint("job_id", "name"),
         sqlite_with_rowid=False,
     )
     op.create_table(
@@ -287,3 +421,11 @@ def upgrade() -> None:
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("digest"),
     )
+    op.create_table(
+        "watched_words",
+        sa.Column("word", sa.Text(), nullable=False),
+        sa.Column("job_id", ID, nullable=False),
+        sa.PrimaryKeyConstraint("word", "job_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("watched_words_by_job", "watched_words", ["job_id"])
