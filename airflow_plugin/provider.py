@@ -15,6 +15,16 @@ def get_provider_info() -> dict[str, Any]:
         ),
         "env": _option("Environment that this Airflow writes and reads. ``prod`` if empty.", "staging"),
         "deadline": _option("Seconds that a task may wait for one step of capture. 2 if empty.", "5"),
+        "alert_smtp_conn_id": _option(
+            "SMTP connection through which owners are alerted to drift. No email if empty.", "smtp_default"
+        ),
+        "alert_slack_conn_id": _option(
+            "Slack incoming webhook connection that gets every alert. None if empty.", "slack_default"
+        ),
+        "alert_fallback_to": _option(
+            "Addresses, with commas between, alerted for consumers whose owners have none.",
+            "data@example.com",
+        ),
     }
     return {
         "package-name": "lineal",

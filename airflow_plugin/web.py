@@ -12,7 +12,9 @@ from airflow.models.dag import DagModel
 from fastapi import FastAPI, HTTPException
 from fastapi.staticfiles import StaticFiles
 
+from airflow_plugin.alerts import alert_chores
 from airflow_plugin.scan.removals import retire_in_background
+from lineal.analysis.chores import CHORES
 from lineal.analysis.rights import Caller
 from lineal.api.app import create_api
 from lineal.ingest.background import ingest_in_background
@@ -60,6 +62,6 @@ def create_app() -> FastAPI:
     open_store = StoreKeeper(Settings.load(lambda name: conf.get("lineal", name, fallback=None)))
     app = create_api(open_store, airflow_viewer)
     app.mount("/static", StaticFiles(directory=STATIC, check_dir=False))
-    ingest_in_background(open_store)
+    ingest_in_background(open_store, [*CHORES, *alert_chores()])
     retire_in_background(open_store)
     return app
