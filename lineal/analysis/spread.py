@@ -88,6 +88,7 @@ class Spread:
         claims = self.readers.claims
         if signal.id != signal.dataset_id:
             follow = self._follow_loss if signal.state in _CHANGES_SHAPE else self._follow_values
+            follow = self._fail if signal.state == "failing" else follow
             for claim_id, uses in self.readers.of_column[signal.id].items():
                 follow(signal, claims[claim_id], uses)
             for claim_id in self.readers.opaque.get(signal.dataset_id, ()):
@@ -124,7 +125,7 @@ class Spread:
             if is_named and not reader.names_columns:
                 self._note(signal, reader, "breaks")
         elif is_named:
-            self._reach(signal, reader, "breaks", "failing")
+            self._fail(signal, reader, uses)
             # This finds the columns that are made from the lost one.
             self._follow_values(signal, reader, uses)
         else:
@@ -132,6 +133,13 @@ class Spread:
                 self._follow_star(signal, reader, copies)
             if signal.state == "drop":
                 self._follow_values(signal, reader, [use for use in uses if use[1] == "indirect"])
+
+    def _fail(self, signal: Signal, reader: Reader, uses: list[Use]) -> None:
+        """A query fails as a whole, but an asset's other fields go on working."""
+        fields = {target for target, relation, _ in uses if relation != "reference"}
+        by_field = fields and reader.is_asset and reader.job_kind != "derived_table"
+        for target in fields if by_field else [NOTHING]:
+            self._reach(signal, reader, _PASSED_ON[signal.state][0], "failing", target)
 
     def _follow_addition(self, signal: Signal) -> None:
         starred: dict[int, list[int]] = defaultdict(list)
@@ -175,7 +183,9 @@ class Spread:
         """The reader depends on the dataset, but nothing says on which columns."""
         if reader.output_id == signal.dataset_id or self._is_mended(signal, reader):
             return
-        if reader.is_asset:
+        if reader.is_asset and signal.state == "failing":
+            self._reach(signal, reader, "blocked", "failing")
+        elif reader.is_asset:
             reshaped = signal.state in (*_CHANGES_SHAPE, "retype")
             self._reach(signal, reader, "schema" if reshaped else "values", "touched")
         else:

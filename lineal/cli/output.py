@@ -1,5 +1,6 @@
 """Prints for people, or JSON for scripts."""
 
+import re
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
@@ -32,8 +33,9 @@ def printable(text: object) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    noun = f"{noun} check" if noun.endswith("ness") else noun
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    noun = f"{noun} check" if noun.endswith("ness") else noun.replace("_", " ")
+    plural = re.sub(r"(?<![aeiou])y$", "ie", noun) + "s"
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def print_json(result: "BaseModel | Sequence[BaseModel]") -> None:
