@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from lineal.errors import InputError
+from lineal.files import read_text
 
 Json = dict[str, Any]
 
@@ -31,18 +32,10 @@ class Artifact:
 
 def read_artifact(path: Path, kind: str) -> Artifact:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is over the limit of 2 GiB. Split the dbt project.")
-        content = json.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(
-            f"{path} cannot be read ({error.strerror}). Check the path and its rights."
-        ) from None
+        content = json.loads(read_text(path, MAX_BYTES))
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise InputError(f"{path} is cut short or is not JSON ({place}). {_REMEDY}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Use the file as dbt wrote it.") from None
     except (RecursionError, ValueError):
         raise InputError(f"{path} has deeper nesting or longer numbers than dbt writes. {_REMEDY}") from None
     return artifact_from(path, kind, content)

@@ -7,6 +7,7 @@ from pathlib import Path
 from lineal.cli.asking import ask
 from lineal.cli.session import open_store
 from lineal.errors import InputError
+from lineal.files import read_text
 from lineal.ingest.parsing import MAX_OBSERVATION_BYTES, parse_observation
 from lineal.model.diff import Diff, Migration, Proposal
 from lineal.model.observation import Observation
@@ -32,7 +33,7 @@ def compute_diff(
     # Validating what was just read would cost a large project more than comparing it.
     proposal = Proposal.model_construct()
     if migration:
-        sql = _text(migration)
+        sql = read_text(migration, MAX_OBSERVATION_BYTES)
         proposal.migration = Migration(name=str(migration), sql=sql, dialect=dialect, instance=instance)
     if base and head:
         proposal.head = _side(Path(head), Path(head), instance)
@@ -46,7 +47,7 @@ def _side(path: Path, head: Path, instance: str | None) -> list[Observation]:
         with nullcontext() if Settings.load().url else open_store() as store:
             return [reader.load()(path, instance, head.resolve().parent, store)]
     observations = []
-    for number, line in enumerate(_text(path).split("\n"), 1):
+    for number, line in enumerate(read_text(path, MAX_OBSERVATION_BYTES).split("\n"), 1):
         try:
             observations += [parse_observation(line.encode())] if line.strip() else []
         except InputError as error:
@@ -57,16 +58,3 @@ def _side(path: Path, head: Path, instance: str | None) -> list[Observation]:
     if not observations:
         raise InputError(f"{path} is empty. Write it again with `lineal scan --output`.")
     return observations
-
-
-def _text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_OBSERVATION_BYTES:
-            raise InputError(f"{path} is over the limit of 1 GiB. Compare it in parts.")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(
-            f"{path} cannot be read ({error.strerror}). Check the path and its rights."
-        ) from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None

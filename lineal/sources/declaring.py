@@ -14,19 +14,6 @@ from lineal.model.declared import Declarations
 from lineal.model.flows import DeclaredFile, DeclaredFolder, Flow
 from lineal.model.observation import DatasetReport, JobReport, Observation, Scope
 
-MAX_FILE_BYTES = 20 << 20
-
-
-def read_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is over {MAX_FILE_BYTES >> 20} MB. Split it.")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-
 
 def observe_all(
     source: str, paths: Sequence[Path], suffixes: Collection[str], observe: Callable[[Path], Observation]

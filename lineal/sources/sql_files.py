@@ -11,6 +11,7 @@ from time import time
 from urllib.parse import unquote, urlsplit
 
 from lineal.errors import InputError
+from lineal.files import read_text
 from lineal.model import identity
 from lineal.model.observation import Code, JobReport, Lineage, Observation, Scope, Statement
 from lineal.model.scan import Scan, ScanRequest
@@ -48,7 +49,7 @@ def scan_sql_files(request: ScanRequest) -> Scan | None:
     instance, database, search_path = _session(request)
     root = request.path if request.path.is_dir() else request.path.parent
     scripts = {
-        file.relative_to(root).as_posix(): Statement(_read(file), instance, database, search_path)
+        file.relative_to(root).as_posix(): Statement(read_text(file), instance, database, search_path)
         for file in files
     }
     jobs = [_job(key, scripts[key]) for key in _in_dependency_order(scripts)]
@@ -97,18 +98,6 @@ def _location(request: ScanRequest) -> tuple[str, str | None]:
     return instance, request.database or implied.get(
         identity.platform_of(instance), path.strip("/").split("/")[0]
     )
-
-
-def _read(file: Path) -> str:
-    try:
-        text = file.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{file} cannot be read: {error.strerror}. Nothing was stored.") from error
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8.")
-    return text
 
 
 def _job(key: str, script: Statement) -> JobReport:

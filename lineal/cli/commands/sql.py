@@ -10,6 +10,7 @@ import typer
 
 from lineal.cli.output import JsonOption, console, printable
 from lineal.errors import InputError
+from lineal.files import read_text, text_of
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -76,15 +77,7 @@ def _dialect(name: str) -> str:
 
 
 def _read(file: Path) -> str:
-    try:
-        text = (sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes()).decode("utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{file} cannot be read: {error.strerror}. Check the path.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
-    if "\0" in text:
-        raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8.")
-    return text
+    return text_of(sys.stdin.buffer.read(), "Standard input") if str(file) == "-" else read_text(file)
 
 
 def _entry(file: Path, statement: "StatementLineage", tables: "SchemaFile") -> dict[str, Any]:

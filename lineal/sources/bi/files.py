@@ -11,7 +11,6 @@ from lineal.errors import InputError
 
 Json = dict[str, Any]
 
-MAX_FILE_BYTES = 32 * 1024**2
 MAX_YAML_DEPTH = 100
 _MAX_ALIASED = 1_000_000
 # Scalars stay text, so that a column named `no` or `2024` keeps its name.
@@ -37,25 +36,6 @@ def files_under(folder: Path, *suffixes: str) -> list[Path]:
     return sorted(
         path for path in paths if not any(part[0] == "." for part in path.relative_to(folder).parts)
     )
-
-
-def read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return text_of(file.read(MAX_FILE_BYTES + 1), str(path))
-    except OSError as error:
-        raise InputError(
-            f"{path} cannot be read ({error.strerror}). Check the path and its rights."
-        ) from None
-
-
-def text_of(content: bytes, name: str) -> str:
-    if len(content) > MAX_FILE_BYTES:
-        raise InputError(f"{name} is over the limit of 32 MiB. Split it.")
-    try:
-        return content.decode("utf-8-sig").replace("\r\n", "\n")
-    except UnicodeDecodeError:
-        raise InputError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def parse_yaml(text: str, name: str) -> Any:

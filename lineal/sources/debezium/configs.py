@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from lineal.errors import InputError
+from lineal.files import read_text
 from lineal.model.flows import Rename, Selection
-from lineal.sources.declaring import read_text
 
 _PROPERTY = re.compile(r"\s*([^#!\s=:][^\s=:]*)\s*[=:]?\s*(.*)")
 _SERVER_PREFIX = re.compile(r"^debezium\.(source\.)?")

@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from lineal.errors import InputError
+from lineal.files import read_text
 from lineal.sources.declared.format import Declarations, Section
-from lineal.sources.declaring import read_text
 
 MAX_DEPTH = 30
 MAX_VALUES = 2_000_000

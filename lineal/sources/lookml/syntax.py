@@ -8,7 +8,8 @@ import lkml
 from lkml.tree import BlockNode, ContainerNode, ListNode, PairNode
 
 from lineal.errors import InputError
-from lineal.sources.bi.files import Json, read_text
+from lineal.files import read_text
+from lineal.sources.bi.files import Json
 from lineal.sources.bi.templates import UNKNOWN
 
 _CONSTANT = re.compile(r"@\{\s*(\w+)\s*\}")

@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from lineal.errors import InputError
+from lineal.files import read_text
 from lineal.sources.openlineage.facets import EventFields
 
 Event = dict[str, Any]
@@ -74,7 +75,7 @@ def read_files(paths: Iterable[Path]) -> Checked:
                 else:
                     checked.add(place, value)
         except InputError as error:
-            checked.faults.append((str(path), str(error)))
+            checked.faults.append((str(path), str(error).removeprefix(f"{path} ")))
     return checked
 
 
@@ -84,16 +85,9 @@ def _events() -> TypeAdapter[Any]:
 
 
 def _text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"over the limit of {MAX_FILE_BYTES >> 20} MB; split it")
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror})") from None
-    except UnicodeDecodeError:
-        raise InputError("not UTF-8 text; unpack it, or save it as UTF-8") from None
+    text = read_text(path, MAX_FILE_BYTES)
     if not text or text.isspace():
-        raise InputError("empty")
+        raise InputError(f"{path} is empty.")
     return text
 
 

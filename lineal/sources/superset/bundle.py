@@ -8,7 +8,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from lineal.errors import InputError
-from lineal.sources.bi.files import MAX_FILE_BYTES, Json, files_under, parse_yaml, read_text, text_of
+from lineal.files import MAX_FILE_BYTES, read_text, text_of
+from lineal.sources.bi.files import Json, files_under, parse_yaml
 
 MAX_FILES = 200_000
 MAX_UNPACKED_BYTES = 1024**3
