@@ -17,7 +17,7 @@ from lineal.model.impact import Affected, ChangeKind, Effect, Impact, Unknown
 from lineal.store.ids import public_id
 from lineal.store.tables import columns, jobs
 
-_LISTED_AS_THEIR_OUTPUT = ("model", "snapshot", "asset", "export")
+_LISTED_AS_THEIR_OUTPUT = ("model", "snapshot", "asset", "export", "view")
 _RANKS: dict[str, int] = {verdict: rank for rank, verdict in enumerate((*get_args(Effect), "unknown"))}
 
 

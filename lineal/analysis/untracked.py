@@ -7,7 +7,6 @@ from collections.abc import Collection
 from sqlalchemy import func, select
 
 from lineal.analysis.lens import Lens, moment
-from lineal.analysis.repeated_writes import made_by_jobs
 from lineal.model.onlookers import QUERY_HISTORY
 from lineal.model.untracked import UntrackedStep
 from lineal.store import bulk
@@ -31,8 +30,6 @@ def untracked_steps(lens: Lens, since: float | None = None) -> list[UntrackedSte
         .where(lens.holds, scopes.c.source == QUERY_HISTORY, claims.c.output_id != NOTHING)
     )
     writes = [row for row in lens.connection.execute(query) if since is None or row.at >= since]
-    tracked = made_by_jobs(lens.connection, [row.id for row in writes])
-    writes = [row for row in writes if row.id not in tracked]
     outputs = {row.output_id for row in writes}
     names = bulk.fetch_by_id(lens.connection, datasets, outputs)
     inputs, writers = _inputs(lens, [row.id for row in writes]), _pipeline_writers(lens, outputs)

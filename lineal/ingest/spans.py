@@ -7,6 +7,7 @@ from functools import cached_property
 
 from sqlalchemy import Connection, select
 
+from lineal.ingest.giving_way import give_way
 from lineal.ingest.timeline import Sighting, Timeline
 from lineal.store import bulk
 from lineal.store.ids import id_of, to_json
@@ -87,7 +88,9 @@ class SpanKeeper:
         ]
         bulk.upsert(connection, spans, rows)
         bulk.upsert(connection, timelines, [(job, each.dump(), each.retired) for job, each in folded.items()])
-        return {row[0] for row in rows}
+        moved = {row[0] for row in rows}
+        give_way(connection, moved)
+        return moved
 
     def _store_sightings(self) -> None:
         rows = [(job_id, *sighting[:4]) for job_id, new in self._new.items() for sighting in new]

@@ -89,6 +89,7 @@ def test_a_tasks_writes_are_tracked_and_a_correction_is_not(server, shop, run, g
         run("ingest", "queries", server.url(shop))
     assert steps(run) == [("public.sums", "ana")]
     assert run("untracked", "--json")[0]["also_written_by"] == ["etl.load"]
+    assert [edge["jobs"] for edge in run("trace", "orders.cents", "--json")["edges"]] == [["etl.load"]]
     assert set(graph()) == {"orders", "sums"}
 
 

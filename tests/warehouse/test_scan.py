@@ -1,5 +1,6 @@
 import json
 import sqlite3
+import time
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -14,7 +15,16 @@ from lineal.ingest.names import dataset_of
 from lineal.ingest.writer import ingest
 from lineal.model import identity
 from lineal.model.declared import Annotation, Declarations
-from lineal.model.observation import ColumnNote, DatasetReport, Description, Observation, Scope
+from lineal.model.observation import (
+    ColumnNote,
+    DatasetReport,
+    Description,
+    JobReport,
+    Lineage,
+    Observation,
+    Scope,
+    Statement,
+)
 from lineal.sources.warehouse import inventory
 from lineal.sources.warehouse.database import database_named
 from lineal.store.tables import measurements
@@ -139,6 +149,27 @@ def test_materialised_views_partitions_and_the_number_of_queries(shop, run, grap
     execute = mocker.spy(type(shop.connect().cursor()), "execute")
     assert len(inventory.read_inventory(database_named(shop.url)).tables) == 37
     assert 0 < execute.call_count < 20
+
+
+@on("duckdb")
+@pytest.mark.parametrize("scan_first", [True, False])
+def test_a_view_is_its_models_for_as_long_as_there_is_one(shop, run, store, scan_first):
+    def writers():
+        return [edge["jobs"] for edge in run("trace", "paid.amount", "--json")["edges"]]
+
+    view = shop.ref("paid")
+    statement = Statement("select cents as amount from orders", view.instance, "shop", ["main"], target=view)
+    model = JobReport("paid", "shop.paid", "model", lineage=Lineage("complete", [statement]))
+    if scan_first:
+        run("scan", "warehouse", shop.url)
+    ingest(store, Observation("dbt", time.time(), Scope("shop", "shop", members=["paid"]), [model]))
+    if not scan_first:
+        run("scan", "warehouse", shop.url)
+    assert writers() == [["shop.paid"]]
+    ingest(store, Observation("dbt", time.time(), Scope("shop", "shop", members=[])))
+    assert writers() == [["shop.main.paid"]]
+    affected = run("impact", "orders.cents", "--json")["affected"]
+    assert [each["name"] for each in affected] == ["shop.main.paid"]
 
 
 @on("sqlite")
