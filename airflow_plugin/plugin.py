@@ -9,6 +9,14 @@ from airflow_plugin.listener import LinealListener
 from airflow_plugin.mount import start_with_server, web_app
 
 URL_PREFIX = "/lineal"
+# Airflow wants each route only once, even on different pages.
+_ROUTES = {
+    "dag": "lineage",
+    "dag_run": "run-lineage",
+    "task": "task-lineage",
+    "asset": "asset-lineage",
+    "nav": "lineage-home",
+}
 # Airflow's core and its task SDK each make a plugin of their own, sometimes in one process.
 _listener = LinealListener()
 
@@ -26,5 +34,6 @@ class LinealPlugin(AirflowPlugin):
         self.fastapi_apps = [{"name": "Lineal", "app": web_app, "url_prefix": URL_PREFIX}]
         self.fastapi_root_middlewares = [{"name": "Lineal start-up", "middleware": start_with_server}]
         self.react_apps = [
-            {"name": "Lineage", "destination": "dag", "url_route": "lineage", "bundle_url": _bundle_url()}
+            {"name": "Lineage", "destination": place, "url_route": route, "bundle_url": _bundle_url()}
+            for place, route in _ROUTES.items()
         ]

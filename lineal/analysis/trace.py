@@ -1,14 +1,14 @@
 """Where something comes from, and where it goes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from typing import Literal
+from collections.abc import Collection, Iterable, Mapping
+from typing import Literal, TypeVar
 
 from sqlalchemy import select
 
 from lineal.analysis.facts import RESTRICTED, DatasetFacts, describe
 from lineal.analysis.lens import Lens
-from lineal.analysis.walk import MAX_NODES, Link, Place, Side, walk
+from lineal.analysis.walk import MAX_NODES, Link, Place, Side, Walk, walk
 from lineal.model.reasons import SETTLED_REASONS
 from lineal.model.results import Edge, EdgeKind, Node, Trace
 from lineal.store import bulk
@@ -18,6 +18,7 @@ from lineal.store.tables import claim_columns, columns, jobs
 Direction = Literal["up", "down", "both"]
 Position = tuple[int, Literal["start", "upstream", "downstream"]]
 """Hops, and on which side."""
+AnyNode = TypeVar("AnyNode", bound=Node)
 _SIDES: dict[Direction, list[Side]] = {
     "up": ["upstream"],
     "down": ["downstream"],
@@ -61,15 +62,16 @@ class Surroundings:
         depth: int | None,
         limit: int,
         relations: Collection[str] = ("direct",),
-    ) -> None:
+    ) -> Walk:
         walked = walk(lens, self._starts, side, depth=depth, relations=relations, limit=limit)
         self._links |= walked.links
         self.truncated |= walked.truncated
         for place, hops in walked.hops.items():
             if place not in self.positions or hops < self.positions[place][0]:
                 self.positions[place] = hops, side
+        return walked
 
-    def edges(self, lens: Lens, nodes: dict[Place, Node]) -> list[Edge]:
+    def edges(self, lens: Lens, nodes: Mapping[Place, Node]) -> list[Edge]:
         shown = {link.job_id for link in self._links} - lens.rights.hidden_jobs
         job_names = dict(lens.fetch(select(jobs.c.id, jobs.c.name), jobs.c.id, shown))
         grouped: dict[tuple[Place, Place, EdgeKind], set[str]] = defaultdict(set)
@@ -144,5 +146,5 @@ def name_places(
     return nodes
 
 
-def in_reading_order(nodes: Iterable[Node]) -> list[Node]:
+def in_reading_order(nodes: Iterable[AnyNode]) -> list[AnyNode]:
     return sorted(nodes, key=lambda node: (node.hops, node.name, node.id))

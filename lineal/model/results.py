@@ -67,7 +67,7 @@ class RunSummary(Result):
 
 
 class GraphNode(Node):
-    """A dataset around a DAG. Those on the `start` side are the ones that the DAG reads or writes."""
+    """Those on the `start` side are the dataset asked about, or those that the DAG or task uses."""
 
     written_by_dag: bool = False
     from_code: bool = False
@@ -79,6 +79,16 @@ class GraphNode(Node):
     """Recent schema changes that were not reverted."""
     breaking_drift: bool = False
     """One of them removed, renamed or retyped a column."""
+    inputs: int = 0
+    outputs: int = 0
+    """With `inputs`: how many other datasets lie one hop away, whether or not this graph has them."""
+
+
+class Graph(Result):
+    nodes: list[GraphNode]
+    edges: list[Edge]
+    truncated: bool
+    """A limit of size, not the hops asked for, left datasets out."""
 
 
 class TaskGap(Result):
@@ -86,7 +96,7 @@ class TaskGap(Result):
     reason: str
 
 
-class DagGraph(Result):
+class DagGraph(Graph):
     dag_id: str
     environment: str
     has_runs: bool
@@ -94,9 +104,6 @@ class DagGraph(Result):
     """Where the DAG's own lineage comes from; None if it has none."""
     tasks_from_code: list[str]
     """The tasks with lineage that no run has shown yet."""
-    nodes: list[GraphNode]
-    edges: list[Edge]
-    truncated: bool
     gaps: list[TaskGap]
 
 
@@ -145,7 +152,14 @@ class ColumnDetail(Result):
     name: str
     type: str | None
     description: str | None
+    inherited_from: str | None = None
+    """The full name of the column upstream at which the description was written."""
     tags: list[str]
+    """Its own, then `inherited_tags`."""
+    inherited_tags: list[str] = []
+    """Tags of personal data that reach it from upstream."""
+    terms: list[str] = []
+    """From the glossary."""
     direct: list[ColumnSource]
     expression: str | None
     reason: str | None

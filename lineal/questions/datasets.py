@@ -9,16 +9,39 @@ from lineal.analysis.dag_graph import dag_ancestry, dag_graph, require_known_dag
 from lineal.analysis.dataset_detail import dataset_detail
 from lineal.analysis.drift import drift_events
 from lineal.analysis.lens import Lens
-from lineal.model.results import DagGraph, DatasetDetail, DriftEvent
+from lineal.analysis.marked_graph import Reach, marked_graph
+from lineal.model.results import DagGraph, DatasetDetail, DriftEvent, Graph
 from lineal.questions.registry import Hops, Name, question
 
 Limit = Annotated[int, Ge(1)]
 
 
 @question("/dags/{dag_id}/graph")
-def get_dag_graph(lens: Lens, dag_id: Name, up: Hops | None = None, down: Hops | None = None) -> DagGraph:
-    """The DAG's datasets, with what they come from and what they feed."""
-    return dag_graph(lens, dag_id, up=up, down=down)
+def get_dag_graph(
+    lens: Lens,
+    dag_id: Name,
+    task: Name | None = None,
+    up: Hops | None = None,
+    down: Hops | None = None,
+    nearest: Limit | None = None,
+) -> DagGraph:
+    """The datasets of the DAG, or of one `task`, with what they come from and what they feed.
+
+    A side without `up` or `down` is whole, or has the hops that add at most `nearest` datasets.
+    """
+    return dag_graph(lens, dag_id, task, Reach(up, down, nearest))
+
+
+@question("/datasets/{dataset_id}/graph")
+def get_dataset_graph(
+    lens: Lens,
+    dataset_id: Name,
+    up: Hops | None = None,
+    down: Hops | None = None,
+    nearest: Limit | None = None,
+) -> Graph:
+    """What the dataset comes from and what it feeds, reaching as far as a DAG's graph does."""
+    return marked_graph(lens, [finding.find_by_id(lens, dataset_id).dataset_id], Reach(up, down, nearest))
 
 
 @question("/dags/{dag_id}/drift")

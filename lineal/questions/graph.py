@@ -5,6 +5,7 @@ from typing import Annotated
 from annotated_types import Interval
 
 from lineal.analysis import finding
+from lineal.analysis.assets import behind_asset
 from lineal.analysis.export import export
 from lineal.analysis.lens import Lens
 from lineal.analysis.trace import Direction, name_places, trace
@@ -35,6 +36,12 @@ def get_trace(
 def get_search(lens: Lens, q: Name = "") -> list[Node]:
     """Datasets whose name contains the text, then columns whose name starts with it."""
     return list(name_places(lens, dict.fromkeys(finding.search(lens, q), (0, "start"))).values())
+
+
+@question("/asset")
+def get_asset(lens: Lens, uri: Name) -> list[Node]:
+    """The dataset that an Airflow asset's URI stands for, if lineage has met it."""
+    return list(name_places(lens, dict.fromkeys(behind_asset(lens, uri), (0, "start"))).values())
 
 
 @question("/export")

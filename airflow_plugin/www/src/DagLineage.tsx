@@ -1,15 +1,22 @@
-import { Box, Flex } from "@chakra-ui/react";
-import { useAddress } from "./address";
-import { useDagDrift, useDagGraph } from "./api/lineal";
+import { useAddressPart } from "./address";
+import { useDagDrift, useDagGraph, useMoment } from "./api/lineal";
 import type { DagGraph } from "./api/types";
-import { DatasetPanel } from "./dataset/DatasetPanel";
 import { DriftTimeline } from "./drift/DriftTimeline";
 import { Gaps, gapCount } from "./Gaps";
 import { GraphView } from "./graph/GraphView";
 import { Loaded, Notice } from "./parts/Notice";
 import { Toolbar } from "./Toolbar";
+import { Views } from "./Views";
+import { WithPanel } from "./WithPanel";
 
-function NoLineage({ graph }: { graph: DagGraph }) {
+function NoLineage({ graph, subject }: { graph: DagGraph; subject: string }) {
+  if (useMoment() && !graph.has_runs) {
+    return (
+      <Notice title="No lineage at that time">
+        Lineal had not yet recorded this {subject}. Choose a later date or run.
+      </Notice>
+    );
+  }
   if (!graph.has_runs) {
     return (
       <Notice title="No runs recorded yet">
@@ -19,7 +26,7 @@ function NoLineage({ graph }: { graph: DagGraph }) {
     );
   }
   return (
-    <Notice title="No datasets seen in this Dag's runs">
+    <Notice title={`No datasets seen in this ${subject}'s runs`}>
       Lineal sees SQL operators, SQL run through hooks, object storage paths and dbt. Give other tasks{" "}
       <code>inlets</code> and <code>outlets</code>.
       {graph.gaps.length > 0 && " Gaps lists the tasks concerned."}
@@ -27,34 +34,34 @@ function NoLineage({ graph }: { graph: DagGraph }) {
   );
 }
 
-/** The tab on a Dag's page. */
-export function DagLineage({ dagId }: { dagId: string }) {
-  const { address } = useAddress();
-  const graph = useDagGraph(dagId, { up: address.up, down: address.down });
-  const drift = useDagDrift(dagId);
-  const view = address.view === "drift" || address.view === "gaps" ? address.view : "graph";
+/** The tab on the page of a Dag, or of one of its runs or tasks. */
+export function DagLineage({ dagId, taskId }: { dagId: string; taskId?: string }) {
+  const [asked, focus] = [useAddressPart("view"), useAddressPart("focus")];
+  const view = asked === "drift" || asked === "gaps" ? asked : "graph";
+  const graph = useDagGraph(dagId, taskId);
+  // The graph is what people wait for, so it has the server to itself.
+  const drift = useDagDrift(view === "drift" || graph.data || graph.error ? dagId : undefined);
 
   return (
     <>
-      <Toolbar
-        view={view}
-        counts={{ drift: drift.data?.length, gaps: graph.data && gapCount(graph.data) }}
-        datasets={graph.data?.nodes ?? []}
-      />
-      <Flex flex={1} minHeight={0} borderWidth={1} borderRadius="md" overflow="hidden">
-        <Box flex={1} minWidth={0} position="relative" overflowY={view === "graph" ? "hidden" : "auto"}>
-          {view === "drift" && <Loaded query={drift}>{(events) => <DriftTimeline events={events} />}</Loaded>}
-          {view === "gaps" && <Loaded query={graph}>{(data) => <Gaps graph={data} />}</Loaded>}
-          {view === "graph" && (
-            <Loaded query={graph}>
-              {(data) =>
-                data.nodes.length || address.focus ? <GraphView around={data} /> : <NoLineage graph={data} />
-              }
-            </Loaded>
-          )}
-        </Box>
-        {address.dataset && <DatasetPanel id={address.dataset} />}
-      </Flex>
+      <Toolbar graph={graph.data} drawn={view === "graph"}>
+        <Views view={view} counts={{ drift: drift.data?.length, gaps: graph.data && gapCount(graph.data) }} />
+      </Toolbar>
+      <WithPanel>
+        {view === "drift" && <Loaded query={drift}>{(events) => <DriftTimeline events={events} />}</Loaded>}
+        {view === "gaps" && <Loaded query={graph}>{(data) => <Gaps graph={data} />}</Loaded>}
+        {view === "graph" && (
+          <Loaded query={graph}>
+            {(data) =>
+              data.nodes.length || focus ? (
+                <GraphView around={data} />
+              ) : (
+                <NoLineage graph={data} subject={taskId ? "task" : "Dag"} />
+              )
+            }
+          </Loaded>
+        )}
+      </WithPanel>
     </>
   );
 }

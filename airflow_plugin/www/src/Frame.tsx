@@ -1,7 +1,7 @@
 import { Flex, FocusTrap } from "@chakra-ui/react";
 import flowStyles from "@xyflow/react/dist/base.css?inline";
 import type { ReactNode } from "react";
-import { useAddress } from "./address";
+import { go, useAddressPart } from "./address";
 import graphStyles from "./graph/graph.css?inline";
 import { useKey } from "./parts/useKey";
 
@@ -12,22 +12,20 @@ const styles = `.lineal{${flowStyles}}${graphStyles}`;
 const inPage = { position: "relative", top: 2, height: "100%", minHeight: "360px" } as const;
 const fullScreen = { position: "fixed", inset: 0, zIndex: "modal", paddingX: 3, paddingBottom: 3 } as const;
 
+function stepOut() {
+  go((from) => {
+    const innermost = (["edge", "dataset", "column", "focus", "full"] as const).find((key) => from[key]);
+    return innermost ? { [innermost]: undefined } : {};
+  });
+}
+
 /** What every place that shows lineage shares: styles, full screen, and Escape to step back out. */
 export function Frame({ children }: { children: ReactNode }) {
-  const { address, go } = useAddress();
-  useKey("Escape", () => {
-    const innermost = (["edge", "dataset", "column", "focus", "full"] as const).find((key) => address[key]);
-    if (innermost) go({ [innermost]: undefined });
-  });
+  const full = useAddressPart("full");
+  useKey("Escape", stepOut);
   return (
-    <FocusTrap asChild disabled={!address.full} initialFocus={false}>
-      <Flex
-        className="lineal"
-        direction="column"
-        bg="bg"
-        fontSize="sm"
-        {...(address.full ? fullScreen : inPage)}
-      >
+    <FocusTrap asChild disabled={!full} initialFocus={false}>
+      <Flex className="lineal" direction="column" bg="bg" fontSize="sm" {...(full ? fullScreen : inPage)}>
         <style>{styles}</style>
         {children}
       </Flex>

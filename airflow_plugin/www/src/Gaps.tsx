@@ -36,9 +36,9 @@ function GapTable({ title, advice, rows }: { title: string; advice: ReactNode; r
 
 /** What Lineal knows that it does not know. */
 export function Gaps({ graph }: { graph: DagGraph }) {
-  if (!graph.has_runs)
+  if (!gapCount(graph) && !graph.has_runs && !graph.basis)
     return <Notice title="No runs recorded yet">Trigger this Dag to find its gaps.</Notice>;
-  if (!gapCount(graph)) {
+  if (!gapCount(graph) && !graph.tasks_from_code.length) {
     return (
       <Notice icon={FiCheckCircle} title="No known gaps">
         A task that reports no lineage, or a dataset whose columns cannot be traced, would be listed here.
@@ -59,6 +59,15 @@ export function Gaps({ graph }: { graph: DagGraph }) {
           key: task_id + reason,
           subject: <PageLink to={taskPage(graph.dag_id, task_id)}>{task_id}</PageLink>,
           reason,
+        }))}
+      />
+      <GapTable
+        title="Tasks read from code"
+        advice="A run may read or write more than the code shows. The next run of each settles it."
+        rows={graph.tasks_from_code.map((task_id) => ({
+          key: task_id,
+          subject: <PageLink to={taskPage(graph.dag_id, task_id)}>{task_id}</PageLink>,
+          reason: "Lineal has not seen this code run.",
         }))}
       />
       <GapTable

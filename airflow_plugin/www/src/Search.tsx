@@ -1,6 +1,6 @@
 import { Combobox, createListCollection, Icon, Stack, Text } from "@chakra-ui/react";
 import { useEffect, useMemo, useRef, useState } from "react";
-import { useAddress } from "./address";
+import { go } from "./address";
 import { useSearch } from "./api/lineal";
 import type { Node } from "./api/types";
 import { kindOf } from "./parts/kinds";
@@ -17,7 +17,6 @@ function useSettled(text: string) {
 
 /** Searches the whole store. A match that is not among `nearby` gets a graph of its own. */
 export function Search({ nearby }: { nearby: Node[] }) {
-  const { go } = useAddress();
   const [text, setText] = useState("");
   const { data, error, isLoading } = useSearch(useSettled(text.trim()));
   const input = useRef<HTMLInputElement>(null);
@@ -38,7 +37,8 @@ export function Search({ nearby }: { nearby: Node[] }) {
     <Combobox.Root
       collection={matches}
       size="xs"
-      flex="0 1 260px"
+      flex="1 1 150px"
+      maxWidth="260px"
       value={[]}
       inputBehavior="autohighlight"
       selectionBehavior="clear"

@@ -1,56 +1,33 @@
-import { Badge, Button, ButtonGroup, HStack, IconButton, Spacer } from "@chakra-ui/react";
-import { FiActivity, FiHelpCircle, FiMaximize2, FiMinimize2, FiShare2 } from "react-icons/fi";
-import { Link } from "react-router-dom";
-import { flag, useAddress } from "./address";
-import type { Node } from "./api/types";
+import { HStack, IconButton, Spacer } from "@chakra-ui/react";
+import type { ReactNode } from "react";
+import { FiMaximize2, FiMinimize2 } from "react-icons/fi";
+import { flag, go, useAddressPart } from "./address";
+import type { Graph } from "./api/types";
+import { Filter } from "./graph/Filter";
 import { Legend } from "./graph/Legend";
-import { Reach } from "./graph/Reach";
 import { Search } from "./Search";
 
-const VIEWS = [
-  { name: "graph", label: "Graph", icon: <FiShare2 /> },
-  { name: "drift", label: "Drift", icon: <FiActivity /> },
-  { name: "gaps", label: "Gaps", icon: <FiHelpCircle /> },
-] as const;
-type View = (typeof VIEWS)[number]["name"];
+/** `drawn` is whether the view below is the graph, which has tools of its own. */
+type Props = { graph?: Graph; drawn: boolean; children?: ReactNode };
 
-type Props = { view: View; counts: { [name in View]?: number }; datasets: Node[] };
-
-export function Toolbar({ view, counts, datasets }: Props) {
-  const { address, go, linkTo } = useAddress();
-  const fullScreenLabel = address.full ? "Leave full screen" : "Full screen";
+export function Toolbar({ graph, drawn, children }: Props) {
+  const full = useAddressPart("full");
+  const fullScreenLabel = full ? "Leave full screen" : "Full screen";
   return (
     <HStack paddingY={2} wrap="wrap" colorPalette="brand">
-      <ButtonGroup as="nav" aria-label="Lineage views" attached size="xs">
-        {VIEWS.map(({ name, label, icon }) => (
-          <Button key={name} asChild variant={name === view ? "solid" : "outline"} fontSize="sm">
-            <Link
-              to={linkTo({ view: name === "graph" ? undefined : name })}
-              aria-current={name === view ? "page" : undefined}
-            >
-              {icon}
-              {label}
-              {Boolean(counts[name]) && (
-                <Badge size="xs" borderRadius="full" colorPalette={name === "drift" ? "warning" : "gray"}>
-                  {counts[name]}
-                </Badge>
-              )}
-            </Link>
-          </Button>
-        ))}
-      </ButtonGroup>
-      <Search nearby={datasets} />
+      {children}
+      <Search nearby={graph?.nodes ?? []} />
       <Spacer />
-      {view === "graph" && !address.focus && <Reach />}
-      {view === "graph" && <Legend />}
+      {drawn && <Filter datasets={graph?.nodes ?? []} />}
+      {drawn && <Legend />}
       <IconButton
         size="xs"
         variant="outline"
         aria-label={fullScreenLabel}
         title={fullScreenLabel}
-        onClick={() => go({ full: flag(!address.full) })}
+        onClick={() => go({ full: flag(!full) })}
       >
-        {address.full ? <FiMinimize2 /> : <FiMaximize2 />}
+        {full ? <FiMinimize2 /> : <FiMaximize2 />}
       </IconButton>
     </HStack>
   );

@@ -1,10 +1,10 @@
 /**
  * All that decides what is on screen lives in the query string, so that a view can be shared and Back
  * works. Airflow remounts a plugin whenever the path changes, and shares the query string with it: these
- * names are ones that its Dag page does not use.
+ * names are ones that its pages do not use.
  */
-import { useMemo } from "react";
-import { useSearchParams } from "react-router-dom";
+import { useMemo, useSyncExternalStore } from "react";
+import { useLocation } from "react-router-dom";
 
 const SINGLE = [
   "view",
@@ -16,9 +16,10 @@ const SINGLE = [
   "edge",
   "up",
   "down",
+  "at",
   "full",
 ] as const;
-const REPEATED = ["open", "more"] as const;
+const REPEATED = ["open", "more", "grow", "hide"] as const;
 
 export type Address = { [key in (typeof SINGLE)[number]]?: string } & {
   [key in (typeof REPEATED)[number]]: string[];
@@ -26,37 +27,56 @@ export type Address = { [key in (typeof SINGLE)[number]]?: string } & {
 /** A key that is present and undefined is cleared. */
 export type Move = Partial<Address>;
 
-function read(params: URLSearchParams): Address {
+function read(search: string): Address {
+  const params = new URLSearchParams(search);
   return Object.fromEntries([
     ...SINGLE.map((key) => [key, params.get(key) || undefined]),
     ...REPEATED.map((key) => [key, params.getAll(key)]),
   ]);
 }
 
-function moved(params: URLSearchParams, move: Move) {
-  const next = new URLSearchParams(params);
+function moved(search: string, move: Move) {
+  const next = new URLSearchParams(search);
   for (const [key, value] of Object.entries(move)) {
     next.delete(key);
     for (const item of [value ?? []].flat()) next.append(key, item);
   }
-  return next;
+  return next.size ? `?${next}` : "";
+}
+
+const listeners = new Set<() => void>();
+
+function subscribe(listener: () => void) {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+/** Goes past Airflow's router, which would draw its whole page again. That still hears Back and Forward. */
+export function go(move: Move | ((from: Address) => Move)) {
+  const from = read(location.search);
+  const search = moved(location.search, typeof move === "function" ? move(from) : move);
+  if (JSON.stringify(read(search)) === JSON.stringify(from)) return;
+  // The router numbers the entries of the history.
+  history.pushState({ ...history.state, idx: history.state?.idx + 1 }, "", location.pathname + search);
+  for (const listener of listeners) listener();
+}
+
+/** One part of the address, for components that need not be drawn again when another changes. */
+export function useAddressPart(key: (typeof SINGLE)[number]) {
+  useLocation();
+  return useSyncExternalStore(subscribe, () => new URLSearchParams(location.search).get(key) || undefined);
 }
 
 export function useAddress() {
-  const [params, setParams] = useSearchParams();
+  useLocation();
+  const search = useSyncExternalStore(subscribe, () => location.search);
   return useMemo(
-    () => ({
-      address: read(params),
-      linkTo: (move: Move) => ({ search: `?${moved(params, move)}` }),
-      go: (move: Move) => {
-        // Rendering lags behind the address bar, and a quick second move must build on the first.
-        const now = new URLSearchParams(location.search);
-        const next = moved(now, move);
-        if (JSON.stringify(read(next)) !== JSON.stringify(read(now))) setParams(next);
-      },
-    }),
-    [params, setParams],
+    () => ({ address: read(search), linkTo: (move: Move) => ({ search: moved(search, move) || "?" }), go }),
+    [search],
   );
 }
 
 export const flag = (on: boolean) => (on ? "1" : undefined);
+
+export const toggled = (list: string[], item: string) =>
+  list.includes(item) ? list.filter((other) => other !== item) : [...list, item];

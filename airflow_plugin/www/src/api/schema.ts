@@ -4,6 +4,178 @@
  */
 
 export interface paths {
+    "/api/v1/alerts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Alerts
+         * @description The drift that owners were told of, newest first, and the messages that have not gone out.
+         */
+        get: operations["get_alerts_api_v1_alerts_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/asset": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Asset
+         * @description The dataset that an Airflow asset's URI stands for, if lineage has met it.
+         */
+        get: operations["get_asset_api_v1_asset_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/change": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Change
+         * @description One change request, by its key or its id, with its impact, its owners' parts and its history.
+         */
+        get: operations["get_change_api_v1_change_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/change/acknowledge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Acknowledge Change
+         * @description Agree to a change, as the logged-in user, for the owners that they speak for.
+         */
+        post: operations["acknowledge_change_api_v1_change_acknowledge_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/change/close": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Close Change
+         * @description Take a merged or abandoned change off the owners' lists. Its record stays, and a push reopens it.
+         */
+        post: operations["close_change_api_v1_change_close_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/changes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Changes
+         * @description The open change requests, or the closed ones, the latest first.
+         */
+        get: operations["get_changes_api_v1_changes_get"];
+        put?: never;
+        /**
+         * Push Change
+         * @description Open a change request, or bring it up to date.
+         */
+        post: operations["push_change_api_v1_changes_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Check
+         * @description Whether a dataset's latest stored schema is what is expected of it.
+         */
+        get: operations["get_check_api_v1_check_get"];
+        put?: never;
+        /**
+         * Check Schema
+         * @description Whether the given schema is what is expected of a dataset. Nothing is stored.
+         */
+        post: operations["check_schema_api_v1_check_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/coverage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Coverage
+         * @description The share of assets with lineage and an owner, and all that is missing.
+         */
+        get: operations["get_coverage_api_v1_coverage_get"];
+        put?: never;
+        /**
+         * Record Coverage
+         * @description The same, and today's counts are kept for the trend.
+         */
+        post: operations["record_coverage_api_v1_coverage_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/dags/{dag_id}/drift": {
         parameters: {
             query?: never;
@@ -33,7 +205,9 @@ export interface paths {
         };
         /**
          * Get Dag Graph
-         * @description The DAG's datasets, with what they come from and what they feed.
+         * @description The datasets of the DAG, or of one `task`, with what they come from and what they feed.
+         *
+         *     A side without `up` or `down` is whole, or has the hops that add at most `nearest` datasets.
          */
         get: operations["get_dag_graph_api_v1_dags__dag_id__graph_get"];
         put?: never;
@@ -64,6 +238,86 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/datasets/{dataset_id}/graph": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Dataset Graph
+         * @description What the dataset comes from and what it feeds, reaching as far as a DAG's graph does.
+         */
+        get: operations["get_dataset_graph_api_v1_datasets__dataset_id__graph_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/dictionary": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Dictionary
+         * @description The entries of the dataset or column `name`, or of all, that have each word of `q`.
+         */
+        get: operations["get_dictionary_api_v1_dictionary_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/dictionary/conflicts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Conflicts
+         * @description Columns that share a name but not an origin, and those whose sources' types disagree.
+         */
+        get: operations["get_conflicts_api_v1_dictionary_conflicts_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Post Diff
+         * @description Compare two states, or a state with the store, and assess a migration. Nothing is stored.
+         */
+        post: operations["post_diff_api_v1_diff_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/drift": {
         parameters: {
             query?: never;
@@ -76,6 +330,26 @@ export interface paths {
          * @description Schema changes, newest first.
          */
         get: operations["get_drift_api_v1_drift_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/expectation": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Expectation
+         * @description The columns that a dataset has to have, and who says so.
+         */
+        get: operations["get_expectation_api_v1_expectation_get"];
         put?: never;
         post?: never;
         delete?: never;
@@ -104,6 +378,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/export/openlineage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Openlineage
+         * @description The current graph as OpenLineage events, with column lineage.
+         */
+        get: operations["get_openlineage_api_v1_export_openlineage_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/graph-changes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Graph Changes
+         * @description How the graph differs between `since` and now, or `as_of`. A `name` keeps to a dataset's lineage.
+         */
+        get: operations["get_graph_changes_api_v1_graph_changes_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/impact": {
         parameters: {
             query?: never;
@@ -116,6 +430,148 @@ export interface paths {
          * @description What a change to a dataset or column would do downstream. Give its `name` or its `id`.
          */
         get: operations["get_impact_api_v1_impact_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/incident": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Incident
+         * @description The likely causes of a wrong dataset or column, and whom to tell. Give its `name` or its `id`.
+         */
+        get: operations["get_incident_api_v1_incident_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/privacy": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Privacy
+         * @description All personal data, or that of the dataset or column with this `name` or `id`.
+         *
+         *     `tags`, separated by commas, are followed in place of those that usually mean personal data.
+         */
+        get: operations["get_privacy_api_v1_privacy_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/privacy/holdings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Find Holdings
+         * @description Which of these datasets hold personal data.
+         */
+        post: operations["find_holdings_api_v1_privacy_holdings_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/privacy/subject": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Subject Search
+         * @description The datasets to search for one person. `name` is a column that identifies people.
+         */
+        get: operations["get_subject_search_api_v1_privacy_subject_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/relationships": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Relationships
+         * @description All foreign keys, or those within `depth` steps of the dataset with this `name` or `id`.
+         */
+        get: operations["get_relationships_api_v1_relationships_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/schema/compare": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Post Comparison
+         * @description The differences between two sets of schemas, and a DDL script. No database is contacted.
+         */
+        post: operations["post_comparison_api_v1_schema_compare_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/schema/log": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Change Log
+         * @description Changes to the columns and the code of the dataset `name`, or of all that `dag` writes.
+         */
+        get: operations["get_change_log_api_v1_schema_log_get"];
         put?: never;
         post?: never;
         delete?: never;
@@ -144,6 +600,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/signals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Signals
+         * @description A dataset's rows, freshness, durations, tests and profiles over time. Give its `name` or its `id`.
+         */
+        get: operations["get_signals_api_v1_signals_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/trace": {
         parameters: {
             query?: never;
@@ -156,6 +632,46 @@ export interface paths {
          * @description Where a dataset or column comes from and goes. Give its `name` or its `id`.
          */
         get: operations["get_trace_api_v1_trace_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/unlinked": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Unlinked
+         * @description Declared NAMEs that now match nothing, several things or a dropped column, with near matches.
+         */
+        get: operations["get_unlinked_api_v1_unlinked_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/untracked": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Untracked
+         * @description Writes in the query history that no known pipeline made. `since` is a time, or an age like 7d.
+         */
+        get: operations["get_untracked_api_v1_untracked_get"];
         put?: never;
         post?: never;
         delete?: never;
@@ -184,12 +700,159 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/observations/now": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Store Observation
+         * @description Store one observation before answering. A provisional instance becomes the only one that fits.
+         */
+        post: operations["store_observation_api_v1_observations_now_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/lineage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Post Event
+         * @description Accept one OpenLineage event, which may be gzipped.
+         */
+        post: operations["post_event_api_v1_lineage_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/lineage/batch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Post Events
+         * @description Accept an array of OpenLineage events. The good ones are kept, and the bad ones listed.
+         */
+        post: operations["post_events_api_v1_lineage_batch_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/privacy/audit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Audit
+         * @description The audit report, as a page that needs nothing else, or as CSV.
+         */
+        get: operations["get_audit_api_v1_privacy_audit_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/schema/log.csv": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get Change Log Csv
+         * @description The change log of the dataset `name`, or of all that `dag` writes.
+         */
+        get: operations["get_change_log_csv_api_v1_schema_log_csv_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** Acknowledgement */
+        Acknowledgement: {
+            /** Person */
+            person: string;
+            /**
+             * Via
+             * @enum {string}
+             */
+            via: "airflow" | "approval";
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /** Note */
+            note: string | null;
+        };
         /** Affected */
-        Affected: {
+        "Affected-Input": {
+            /** Name */
+            name: string;
+            /** Type */
+            type: string;
+            /** Hops */
+            hops: number;
+            /**
+             * Effect
+             * @enum {string}
+             */
+            effect: "breaks" | "blocked" | "values" | "rows" | "schema";
+            /** Columns */
+            columns: string[];
+            /** Owners */
+            owners: string[];
+            /** Id */
+            id?: string | null;
+            /**
+             * Path
+             * @default []
+             */
+            path: string[];
+            /**
+             * Causes
+             * @default []
+             */
+            causes: string[];
+        };
+        /** Affected */
+        "Affected-Output": {
             /** Name */
             name: string;
             /** Type */
@@ -218,17 +881,68 @@ export interface components {
              */
             causes: string[];
         };
+        /** Alert */
+        Alert: {
+            event: components["schemas"]["DriftEvent"];
+            /** Text */
+            text: string;
+            /** Affected */
+            affected: components["schemas"]["Affected-Output"][];
+            /** Unknown */
+            unknown: components["schemas"]["Unknown-Output"][];
+            /** Dag Id */
+            dag_id: string | null;
+        };
+        /** Alerts */
+        Alerts: {
+            /** Watching Since */
+            watching_since: string | null;
+            /** Alerts */
+            alerts: components["schemas"]["Alert"][];
+            /** Undelivered */
+            undelivered: components["schemas"]["Undelivered"][];
+        };
+        /** Annotation */
+        Annotation: {
+            /** Match */
+            match: string;
+            /** Column */
+            column?: string | null;
+            /** Owners */
+            owners?: string[];
+            /** Description */
+            description?: string | null;
+            /** Tags */
+            tags?: string[];
+            /** Expected Columns */
+            expected_columns?: {
+                [key: string]: string | null;
+            };
+            /** Declassifies */
+            declassifies?: string[];
+            /** Reason */
+            reason?: string | null;
+            /** By */
+            by?: string | null;
+        };
+        /** Approval */
+        Approval: {
+            /** Handle */
+            handle: string;
+            /** Commit */
+            commit?: string | null;
+        };
         /**
          * AssessedChange
          * @description The impact of one change to one dataset or column.
          */
         AssessedChange: {
             /** Affected */
-            affected: components["schemas"]["Affected"][];
+            affected: components["schemas"]["Affected-Output"][];
             /** Owners */
             owners: string[];
             /** Unknown */
-            unknown: components["schemas"]["Unknown"][];
+            unknown: components["schemas"]["Unknown-Output"][];
             /**
              * Truncated
              * @default false
@@ -241,6 +955,163 @@ export interface components {
              * @enum {string}
              */
             change: "drop" | "rename" | "retype" | "logic" | "rows" | "add";
+        };
+        /** Cause */
+        Cause: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Type */
+            type: string;
+            /** Hops */
+            hops: number;
+            /** Columns */
+            columns: string[];
+            /** Evidence */
+            evidence: components["schemas"]["Evidence"][];
+            /**
+             * History
+             * @enum {string}
+             */
+            history: "enough" | "short" | "none";
+            /** Summary */
+            summary: string;
+            /** Likely */
+            likely: boolean;
+            /** Explains */
+            explains: string[];
+            /** Path */
+            path: string[];
+            /** Owners */
+            owners: string[];
+        };
+        /** ChangeRequest */
+        ChangeRequest: {
+            /** Id */
+            id: string;
+            /** Key */
+            key: string;
+            /** Title */
+            title: string | null;
+            /** Url */
+            url: string | null;
+            /** Author */
+            author: string | null;
+            /** Head */
+            head: string | null;
+            /** Revision */
+            revision: number;
+            /**
+             * Updated At
+             * Format: date-time
+             */
+            updated_at: string;
+            /** Closed */
+            closed: boolean;
+            /** Passed */
+            passed: boolean;
+            /** Missing */
+            missing: (string | null)[];
+            /** Awaits Me */
+            awaits_me: boolean;
+            /** Restricted */
+            restricted: boolean;
+            diff: components["schemas"]["Diff-Output"];
+            /** Parts */
+            parts: components["schemas"]["Part"][];
+            /** History */
+            history: components["schemas"]["ReviewEvent"][];
+        };
+        /** ChangeSummary */
+        ChangeSummary: {
+            /** Id */
+            id: string;
+            /** Key */
+            key: string;
+            /** Title */
+            title: string | null;
+            /** Url */
+            url: string | null;
+            /** Author */
+            author: string | null;
+            /** Head */
+            head: string | null;
+            /** Revision */
+            revision: number;
+            /**
+             * Updated At
+             * Format: date-time
+             */
+            updated_at: string;
+            /** Closed */
+            closed: boolean;
+            /** Passed */
+            passed: boolean;
+            /** Missing */
+            missing: (string | null)[];
+            /** Awaits Me */
+            awaits_me: boolean;
+            /** Restricted */
+            restricted: boolean;
+        };
+        /** ChangedDataset */
+        ChangedDataset: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Type */
+            type: string;
+            /**
+             * Change
+             * @enum {string}
+             */
+            change: "added" | "removed" | "changed";
+            /** Inputs Added */
+            inputs_added: string[];
+            /** Inputs Removed */
+            inputs_removed: string[];
+            /**
+             * Columns Added
+             * @default []
+             */
+            columns_added: components["schemas"]["SchemaColumn"][];
+            /**
+             * Columns Removed
+             * @default []
+             */
+            columns_removed: components["schemas"]["SchemaColumn"][];
+            /**
+             * Columns Retyped
+             * @default []
+             */
+            columns_retyped: components["schemas"]["Retyped"][];
+            /**
+             * Flows Added
+             * @default []
+             */
+            flows_added: components["schemas"]["Flow-Output"][];
+            /**
+             * Flows Removed
+             * @default []
+             */
+            flows_removed: components["schemas"]["Flow-Output"][];
+            /**
+             * Jobs Added
+             * @default []
+             */
+            jobs_added: string[];
+            /**
+             * Jobs Removed
+             * @default []
+             */
+            jobs_removed: string[];
+            /**
+             * Jobs Edited
+             * @default []
+             */
+            jobs_edited: string[];
         };
         /**
          * Check
@@ -255,6 +1126,26 @@ export interface components {
             column: string | null;
             last_run: components["schemas"]["RunSummary"] | null;
         };
+        /** Code */
+        Code: {
+            /** Digest */
+            digest: string;
+            /** Language */
+            language: string;
+            /** Text */
+            text?: string | null;
+            /** Path */
+            path?: string | null;
+            /** First Line */
+            first_line?: number | null;
+            /** Last Line */
+            last_line?: number | null;
+            /**
+             * Shown As Written
+             * @default false
+             */
+            shown_as_written: boolean;
+        };
         /** CodeView */
         CodeView: {
             /** Language */
@@ -268,6 +1159,15 @@ export interface components {
             /** Last Line */
             last_line: number | null;
         };
+        /** Column */
+        Column: {
+            /** Name */
+            name: string;
+            /** Type */
+            type?: string | null;
+            /** Ordinal */
+            ordinal?: number | null;
+        };
         /** ColumnDetail */
         ColumnDetail: {
             /** Id */
@@ -278,14 +1178,71 @@ export interface components {
             type: string | null;
             /** Description */
             description: string | null;
+            /** Inherited From */
+            inherited_from: string | null;
             /** Tags */
             tags: string[];
+            /**
+             * Inherited Tags
+             * @default []
+             */
+            inherited_tags: string[];
+            /**
+             * Terms
+             * @default []
+             */
+            terms: string[];
             /** Direct */
             direct: components["schemas"]["ColumnSource"][];
             /** Expression */
             expression: string | null;
             /** Reason */
             reason: string | null;
+        };
+        /**
+         * ColumnMapping
+         * @description A column edge that the source knows without SQL.
+         */
+        ColumnMapping: {
+            source: components["schemas"]["DatasetRef"];
+            /** Source Column */
+            source_column: string;
+            target: components["schemas"]["DatasetRef"];
+            /** Target Column */
+            target_column: string | null;
+            /**
+             * Relation
+             * @default direct
+             * @enum {string}
+             */
+            relation: "direct" | "indirect" | "reference";
+            /** Subtype */
+            subtype?: string | null;
+            /** Expression */
+            expression?: string | null;
+        };
+        /**
+         * ColumnNote
+         * @description What people wrote about a column. It may name one that does not exist.
+         */
+        ColumnNote: {
+            /** Name */
+            name: string;
+            /** Description */
+            description?: string | null;
+            /** Tags */
+            tags?: string[];
+        };
+        /** ColumnProfile */
+        ColumnProfile: {
+            /** Name */
+            name: string;
+            /** Null Share */
+            null_share?: number | null;
+            /** Distinct */
+            distinct?: number | null;
+            /** Quantiles */
+            quantiles?: number[] | null;
         };
         /** ColumnSource */
         ColumnSource: {
@@ -297,6 +1254,20 @@ export interface components {
             column: string;
             /** Subtype */
             subtype: string | null;
+        };
+        /** Conflicts */
+        Conflicts: {
+            /** Namesakes */
+            namesakes: components["schemas"]["Namesakes"][];
+            /** Types */
+            types: components["schemas"]["TypeConflict"][];
+        };
+        /** Consent */
+        Consent: {
+            /** Revision */
+            revision: number;
+            /** Note */
+            note?: string | null;
         };
         /** Consumer */
         Consumer: {
@@ -313,22 +1284,75 @@ export interface components {
             /** Certain */
             certain: boolean;
         };
-        /** DagGraph */
-        DagGraph: {
-            /** Dag Id */
-            dag_id: string;
+        /** Coverage */
+        Coverage: {
+            /** Covered */
+            covered: number;
+            /** Total */
+            total: number;
             /** Environment */
             environment: string;
-            /** Has Runs */
-            has_runs: boolean;
+            /** Gaps */
+            gaps: components["schemas"]["Gap"][];
+            /** By Dag */
+            by_dag: components["schemas"]["NamedShare"][];
+            /** By Owner */
+            by_owner: components["schemas"]["NamedShare"][];
+            /** Trend */
+            trend: components["schemas"]["DailyShare"][];
+            /** Orphans */
+            orphans: components["schemas"]["Listed"][];
+            /** Silent Tasks */
+            silent_tasks: components["schemas"]["Listed"][];
+            /** Unresolved Columns */
+            unresolved_columns: components["schemas"]["Listed"][];
+            /** Unconsumed */
+            unconsumed: components["schemas"]["Listed"][];
+            /** Manual Steps */
+            manual_steps: components["schemas"]["ManualStep"][];
+            /**
+             * Percent
+             * @description 0 when there is nothing to count, and 100 only when nothing is missing.
+             */
+            readonly percent: number;
+        };
+        /** DagGraph */
+        DagGraph: {
             /** Nodes */
             nodes: components["schemas"]["GraphNode"][];
             /** Edges */
             edges: components["schemas"]["Edge"][];
             /** Truncated */
             truncated: boolean;
+            /** Dag Id */
+            dag_id: string;
+            /** Environment */
+            environment: string;
+            /** Has Runs */
+            has_runs: boolean;
+            /** Basis */
+            basis: ("runs" | "code" | "both") | null;
+            /** Tasks From Code */
+            tasks_from_code: string[];
             /** Gaps */
             gaps: components["schemas"]["TaskGap"][];
+        };
+        /** DailyShare */
+        DailyShare: {
+            /** Covered */
+            covered: number;
+            /** Total */
+            total: number;
+            /**
+             * Day
+             * Format: date
+             */
+            day: string;
+            /**
+             * Percent
+             * @description 0 when there is nothing to count, and 100 only when nothing is missing.
+             */
+            readonly percent: number;
         };
         /** DatasetDetail */
         DatasetDetail: {
@@ -370,6 +1394,206 @@ export interface components {
             restricted_writers: boolean;
             /** Checks */
             checks: components["schemas"]["Check"][];
+        };
+        /** DatasetIds */
+        DatasetIds: {
+            /** Dataset Ids */
+            dataset_ids: string[];
+        };
+        /**
+         * DatasetRef
+         * @description A table, file or other asset. Build one with the functions of `lineal.model.identity`.
+         */
+        DatasetRef: {
+            /** Instance */
+            instance: string;
+            /** Parts */
+            parts: string[];
+            /** Quoted */
+            quoted?: boolean[] | null;
+        };
+        /** DatasetReport */
+        DatasetReport: {
+            ref: components["schemas"]["DatasetRef"];
+            /** Columns */
+            columns?: components["schemas"]["Column"][] | null;
+            /** At */
+            at?: number | null;
+            /** Run */
+            run?: string | null;
+            /** Rows Written */
+            rows_written?: number | null;
+            /** Row Count */
+            row_count?: number | null;
+            /** Profiles */
+            profiles?: components["schemas"]["ColumnProfile"][];
+            /** Loaded At */
+            loaded_at?: number | null;
+            description?: components["schemas"]["Description"] | null;
+            /**
+             * Candidate
+             * @default false
+             */
+            candidate: boolean;
+        };
+        /** Declarations */
+        Declarations: {
+            /** Teams */
+            teams?: components["schemas"]["Team"][];
+            /** Annotations */
+            annotations?: components["schemas"]["Annotation"][];
+            /** Glossary */
+            glossary?: components["schemas"]["Term"][];
+            file?: components["schemas"]["DeclaredFile"] | null;
+            folder?: components["schemas"]["DeclaredFolder"] | null;
+        };
+        /** DeclaredFile */
+        DeclaredFile: {
+            /** Path */
+            path: string;
+            /** Flows */
+            flows?: components["schemas"]["Flow-Input"][];
+            /** Namesakes */
+            namesakes?: string[];
+        };
+        /**
+         * DeclaredFolder
+         * @description Retires the files that were loaded from a folder and have left it.
+         */
+        DeclaredFolder: {
+            /** Key Start */
+            key_start: string;
+            /** Suffixes */
+            suffixes: string[];
+            /** Keys */
+            keys: string[];
+        };
+        /** Declassification */
+        Declassification: {
+            /** Column */
+            column: string;
+            /** Id */
+            id: string;
+            /** Dataset Id */
+            dataset_id: string;
+            /** Tags */
+            tags: string[];
+            /** Reason */
+            reason: string | null;
+            /** By */
+            by: string | null;
+        };
+        /**
+         * Description
+         * @description What people wrote about a dataset. A scope's latest description replaces its earlier one.
+         */
+        Description: {
+            /** Type */
+            type?: string | null;
+            /** Text */
+            text?: string | null;
+            /** Owners */
+            owners?: string[];
+            /** Tags */
+            tags?: string[];
+            /** Columns */
+            columns?: components["schemas"]["ColumnNote"][];
+            /** Url */
+            url?: string | null;
+            /** Properties */
+            properties?: {
+                [key: string]: string;
+            };
+            /** Primary Key */
+            primary_key?: string[];
+            /** Foreign Keys */
+            foreign_keys?: components["schemas"]["ForeignKey"][];
+            /** Contract */
+            contract?: components["schemas"]["Column"][];
+        };
+        /** Dictionary */
+        Dictionary: {
+            /** Entries */
+            entries: components["schemas"]["Entry"][];
+            /** Terms */
+            terms: components["schemas"]["GlossaryTerm"][];
+            /** Truncated */
+            truncated: boolean;
+        };
+        /** Diff */
+        "Diff-Input": {
+            /** Affected */
+            affected: components["schemas"]["Affected-Input"][];
+            /** Owners */
+            owners: string[];
+            /** Unknown */
+            unknown: components["schemas"]["Unknown-Input"][];
+            /**
+             * Truncated
+             * @default false
+             */
+            truncated: boolean;
+            /** Changes */
+            changes: components["schemas"]["Edit-Input"][];
+            /**
+             * Notes
+             * @default []
+             */
+            notes: string[];
+            /**
+             * Privacy
+             * @default []
+             */
+            privacy: components["schemas"]["Exposure"][];
+        };
+        /** Diff */
+        "Diff-Output": {
+            /** Affected */
+            affected: components["schemas"]["Affected-Output"][];
+            /** Owners */
+            owners: string[];
+            /** Unknown */
+            unknown: components["schemas"]["Unknown-Output"][];
+            /**
+             * Truncated
+             * @default false
+             */
+            truncated: boolean;
+            /** Changes */
+            changes: components["schemas"]["Edit-Output"][];
+            /**
+             * Notes
+             * @default []
+             */
+            notes: string[];
+            /**
+             * Privacy
+             * @default []
+             */
+            privacy: components["schemas"]["Exposure"][];
+        };
+        /** Difference */
+        Difference: {
+            /** Column */
+            column: string;
+            /**
+             * Change
+             * @enum {string}
+             */
+            change: "added" | "removed" | "retyped";
+            /** Expected */
+            expected: string | null;
+            /** Found */
+            found: string | null;
+            /** Basis */
+            basis: ("declaration" | "contract" | "consumers") | null;
+            /** Breaking */
+            breaking: boolean;
+            /**
+             * Consumers
+             * @default []
+             */
+            consumers: components["schemas"]["Affected-Output"][];
         };
         /** DriftEvent */
         DriftEvent: {
@@ -441,6 +1665,182 @@ export interface components {
              */
             jobs: string[];
         };
+        /** Edit */
+        "Edit-Input": {
+            /** Dataset */
+            dataset: string;
+            /** Column */
+            column: string | null;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "added" | "removed" | "renamed" | "retyped" | "logic" | "rows";
+            /** Before */
+            before?: string | null;
+            /** After */
+            after?: string | null;
+            /**
+             * Digest
+             * @default
+             */
+            digest: string;
+            /**
+             * Cause
+             * @default
+             */
+            cause: string;
+            /** Path */
+            path?: string | null;
+        };
+        /** Edit */
+        "Edit-Output": {
+            /** Dataset */
+            dataset: string;
+            /** Column */
+            column: string | null;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "added" | "removed" | "renamed" | "retyped" | "logic" | "rows";
+            /** Before */
+            before: string | null;
+            /** After */
+            after: string | null;
+            /**
+             * Digest
+             * @default
+             */
+            digest: string;
+            /**
+             * Cause
+             * @default
+             */
+            cause: string;
+            /** Path */
+            path: string | null;
+        };
+        /** End */
+        End: {
+            /** Name */
+            name: string;
+            /** Column */
+            column?: string | null;
+            /** Instance */
+            instance?: string | null;
+            /** Parts */
+            parts?: string[];
+        };
+        /** Entity */
+        Entity: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Label */
+            label: string;
+            /** Type */
+            type: string;
+            /** Columns */
+            columns: components["schemas"]["EntityColumn"][];
+        };
+        /** EntityColumn */
+        EntityColumn: {
+            /** Name */
+            name: string;
+            /** Type */
+            type: string | null;
+            /** Primary */
+            primary: boolean;
+            /** Foreign */
+            foreign: boolean;
+        };
+        /**
+         * Entry
+         * @description A column, or with no `column` a dataset.
+         */
+        Entry: {
+            /** Id */
+            id: string;
+            /** Dataset Id */
+            dataset_id: string;
+            /** Dataset */
+            dataset: string;
+            /** Column */
+            column: string | null;
+            /** Type */
+            type: string | null;
+            /** Description */
+            description: string | null;
+            /** Inherited From */
+            inherited_from: string | null;
+            /** Tags */
+            tags: string[];
+            /** Terms */
+            terms: string[];
+        };
+        /** Evidence */
+        Evidence: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "code" | "drift" | "failed_run" | "missing_run" | "failed_test" | "late" | "stale" | "volume" | "distribution";
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /** Text */
+            text: string;
+            /** Column */
+            column: string | null;
+            /**
+             * On Path
+             * @default true
+             */
+            on_path: boolean;
+            /** Metric */
+            metric: ("rows_written" | "row_count" | "age" | "duration" | "tests_failed" | "null_share" | "distinct" | "p10" | "median" | "p90") | null;
+            /** Diff */
+            diff: string | null;
+            /** Job */
+            job: string | null;
+            /** Run */
+            run: string | null;
+            /** Commit */
+            commit: string | null;
+            /** Dag Id */
+            dag_id: string | null;
+            /** Task Id */
+            task_id: string | null;
+            /** Dag Run Id */
+            dag_run_id: string | null;
+        };
+        /** Expectation */
+        Expectation: {
+            /** Dataset */
+            dataset: string;
+            /** Id */
+            id: string;
+            /** Instance */
+            instance: string;
+            /** Columns */
+            columns: components["schemas"]["ExpectedColumn"][];
+        };
+        /** ExpectedColumn */
+        ExpectedColumn: {
+            /** Name */
+            name: string;
+            /** Type */
+            type: string | null;
+            /**
+             * Basis
+             * @enum {string}
+             */
+            basis: "declaration" | "contract" | "consumers";
+        };
         /** Export */
         Export: {
             /** Datasets */
@@ -472,9 +1872,160 @@ export interface components {
             /** Columns */
             columns: components["schemas"]["ExportedColumn"][];
         };
+        /** ExportedEvents */
+        ExportedEvents: {
+            /** Events */
+            events: {
+                [key: string]: unknown;
+            }[];
+        };
+        /**
+         * Exposure
+         * @description A column that holds personal data, or a whole dataset or asset where no column can be named.
+         */
+        Exposure: {
+            /** Column */
+            column: string;
+            /** Tags */
+            tags: string[];
+            /** Via */
+            via: string[];
+            /** Masked */
+            masked: boolean;
+            /** Possible */
+            possible: boolean;
+            /** Reason */
+            reason: string | null;
+            /**
+             * Stage
+             * @enum {string}
+             */
+            stage: "enters" | "lives" | "leaves";
+            /** Id */
+            id: string;
+            /** Column Name */
+            column_name: string | null;
+            /** Dataset Id */
+            dataset_id: string;
+            /** Dataset Name */
+            dataset_name: string;
+            /** Dataset Type */
+            dataset_type: string;
+            /** Jobs */
+            jobs: string[];
+            /** Owners */
+            owners: string[];
+        };
+        /**
+         * Fallout
+         * @description What lies downstream of the first cause.
+         */
+        Fallout: {
+            /** Affected */
+            affected: components["schemas"]["Affected-Output"][];
+            /** Unknown */
+            unknown: components["schemas"]["Unknown-Output"][];
+            /** Confirmed */
+            confirmed: components["schemas"]["Hop"][];
+            /** Owners */
+            owners: string[];
+            /** Message */
+            message: string;
+            /** Truncated */
+            truncated: boolean;
+        };
+        /**
+         * Flow
+         * @description The lineage of one job of the observation.
+         */
+        "Flow-Input": {
+            /** Job */
+            job: string;
+            /** Line */
+            line?: number | null;
+            /** Asset */
+            asset?: string | null;
+            /** Fields */
+            fields?: string[];
+            /** Links */
+            links?: components["schemas"]["Link"][];
+            replication?: components["schemas"]["Replication"] | null;
+        };
+        /** Flow */
+        "Flow-Output": {
+            /** Source */
+            source: string;
+            /** Column */
+            column: string | null;
+            /**
+             * Relation
+             * @enum {string}
+             */
+            relation: "direct" | "indirect";
+        };
+        /**
+         * ForeignKey
+         * @description A relationship between tables. No data flows along it.
+         */
+        ForeignKey: {
+            /** Columns */
+            columns: string[];
+            target: components["schemas"]["DatasetRef"];
+            /** Target Columns */
+            target_columns: string[];
+        };
+        /** Gap */
+        Gap: {
+            /** Name */
+            name: string;
+            /** Type */
+            type: string;
+            /** Id */
+            id: string | null;
+            /**
+             * Owners
+             * @default []
+             */
+            owners: string[];
+            /** Reason */
+            reason: string | null;
+            /** Missing */
+            missing: ("lineage" | "owner" | "review")[];
+        };
+        /** GlossaryTerm */
+        GlossaryTerm: {
+            /** Name */
+            name: string;
+            /** Definition */
+            definition: string;
+        };
+        /** Graph */
+        Graph: {
+            /** Nodes */
+            nodes: components["schemas"]["GraphNode"][];
+            /** Edges */
+            edges: components["schemas"]["Edge"][];
+            /** Truncated */
+            truncated: boolean;
+        };
+        /** GraphChanges */
+        GraphChanges: {
+            /**
+             * Since
+             * Format: date-time
+             */
+            since: string;
+            /**
+             * Until
+             * Format: date-time
+             */
+            until: string;
+            /** Datasets */
+            datasets: components["schemas"]["ChangedDataset"][];
+        };
         /**
          * GraphNode
-         * @description A dataset around a DAG. Those on the `start` side are the ones that the DAG reads or writes.
+         * @description Those on the `start` side are the dataset asked about, or those that the DAG or task uses.
          */
         GraphNode: {
             /** Id */
@@ -504,6 +2055,11 @@ export interface components {
              */
             written_by_dag: boolean;
             /**
+             * From Code
+             * @default false
+             */
+            from_code: boolean;
+            /**
              * Dag Ids
              * @default []
              */
@@ -520,11 +2076,121 @@ export interface components {
              * @default false
              */
             breaking_drift: boolean;
+            /**
+             * Inputs
+             * @default 0
+             */
+            inputs: number;
+            /**
+             * Outputs
+             * @default 0
+             */
+            outputs: number;
         };
         /** HTTPValidationError */
         HTTPValidationError: {
             /** Detail */
             detail?: components["schemas"]["ValidationError"][];
+        };
+        /**
+         * Holding
+         * @description The personal data of one dataset, in brief.
+         */
+        Holding: {
+            /** Dataset Id */
+            dataset_id: string;
+            /** Tags */
+            tags: string[];
+            /** Column Ids */
+            column_ids: string[];
+            /** Masked */
+            masked: boolean;
+            /** Possible */
+            possible: boolean;
+        };
+        /**
+         * Hop
+         * @description A dataset on the way upstream.
+         */
+        Hop: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Type */
+            type: string;
+            /** Hops */
+            hops: number;
+            /** Columns */
+            columns: string[];
+            /** Evidence */
+            evidence: components["schemas"]["Evidence"][];
+            /**
+             * History
+             * @enum {string}
+             */
+            history: "enough" | "short" | "none";
+        };
+        /** IdentifierColumn */
+        IdentifierColumn: {
+            /** Name */
+            name: string;
+            /**
+             * Match
+             * @enum {string}
+             */
+            match: "exact" | "derived" | "masked" | "possible";
+        };
+        /** Incident */
+        Incident: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /**
+             * Since
+             * Format: date-time
+             */
+            since: string;
+            /**
+             * Until
+             * Format: date-time
+             */
+            until: string;
+            /**
+             * Verdict
+             * @enum {string}
+             */
+            verdict: "cause_found" | "changes_only" | "nothing_found" | "too_little_history";
+            /** Summary */
+            summary: string;
+            /** Causes */
+            causes: components["schemas"]["Cause"][];
+            /** Upstream */
+            upstream: components["schemas"]["Hop"][];
+            fallout: components["schemas"]["Fallout"] | null;
+            /** Notes */
+            notes: string[];
+        };
+        /** IngestSummary */
+        IngestSummary: {
+            /** Environment */
+            environment: string;
+            /** Jobs */
+            jobs: {
+                [key: string]: number;
+            };
+            /** Runs */
+            runs: number;
+            /**
+             * Resolved
+             * @default 0
+             */
+            resolved: number;
+            /** Gaps */
+            gaps?: {
+                [key: string]: string;
+            };
         };
         /** JobDetail */
         JobDetail: {
@@ -552,6 +2218,226 @@ export interface components {
             /** Runs */
             runs: components["schemas"]["RunSummary"][];
         };
+        /**
+         * JobReport
+         * @description A job, unique by `key` in its scope. Fields left as None keep what other reports said.
+         */
+        JobReport: {
+            /** Key */
+            key: string;
+            /** Name */
+            name: string;
+            /** Kind */
+            kind: string;
+            /** Operator */
+            operator?: string | null;
+            /** Owners */
+            owners?: string[] | null;
+            /** Schedule */
+            schedule?: string | null;
+            code?: components["schemas"]["Code"] | null;
+            run?: components["schemas"]["Run"] | null;
+            lineage?: components["schemas"]["Lineage"] | null;
+            subject?: components["schemas"]["DatasetRef"] | null;
+            /** Subject Column */
+            subject_column?: string | null;
+        };
+        /**
+         * Lineage
+         * @description What a job read and wrote.
+         *
+         *     Outputs that no SQL or mapping explains are fed, at table level, by `inputs` and by the tables that
+         *     the job's queries read.
+         */
+        Lineage: {
+            /**
+             * Evidence
+             * @enum {string}
+             */
+            evidence: "complete" | "partial" | "intended";
+            /** Statements */
+            statements?: components["schemas"]["Statement"][];
+            /** Inputs */
+            inputs?: components["schemas"]["DatasetRef"][];
+            /** Outputs */
+            outputs?: components["schemas"]["DatasetRef"][];
+            /** Mappings */
+            mappings?: components["schemas"]["ColumnMapping"][];
+            /** Reason */
+            reason?: string | null;
+            /** Gap */
+            gap?: string | null;
+            /** Notes */
+            notes?: components["schemas"]["OutputNote"][];
+            /**
+             * Second Hand
+             * @default false
+             */
+            second_hand: boolean;
+            /** At */
+            at?: number | null;
+        };
+        /** Link */
+        Link: {
+            source: components["schemas"]["End"];
+            target: components["schemas"]["End"];
+            /** Line */
+            line?: number | null;
+            /**
+             * Same Columns
+             * @default false
+             */
+            same_columns: boolean;
+        };
+        /** Listed */
+        Listed: {
+            /** Name */
+            name: string;
+            /** Type */
+            type: string;
+            /** Id */
+            id: string | null;
+            /**
+             * Owners
+             * @default []
+             */
+            owners: string[];
+            /** Reason */
+            reason: string | null;
+        };
+        /** LiveSchema */
+        LiveSchema: {
+            /** Columns */
+            columns: components["schemas"]["SchemaColumn"][];
+            /** Instance */
+            instance?: string | null;
+        };
+        /** LogEntry */
+        LogEntry: {
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /** Dataset */
+            dataset: string;
+            /** Column */
+            column: string | null;
+            /** Change */
+            change: ("added" | "removed" | "renamed" | "retyped") | ("first seen" | "code");
+            /** Before */
+            before: string | null;
+            /** After */
+            after: string | null;
+            /** Job */
+            job: string | null;
+            /** Run */
+            run: string | null;
+            /** Commit */
+            commit: string | null;
+        };
+        /** LooseEnd */
+        LooseEnd: {
+            /** Name */
+            name: string;
+            /** Problem */
+            problem: string;
+            /** Declared By */
+            declared_by: string;
+            /** File */
+            file: string;
+            /** Line */
+            line: number | null;
+            /** Suggestions */
+            suggestions: string[];
+        };
+        /** ManualStep */
+        ManualStep: {
+            /** Name */
+            name: string;
+            /** Type */
+            type: string;
+            /** Id */
+            id: string | null;
+            /**
+             * Owners
+             * @default []
+             */
+            owners: string[];
+            /** Reason */
+            reason: string | null;
+            /** Review By */
+            review_by: string | null;
+            /** Overdue */
+            overdue: boolean;
+        };
+        /**
+         * Mark
+         * @description Something that happened to the dataset, to draw across its series.
+         */
+        Mark: {
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "code" | "drift" | "failed_run" | "failed_test";
+            /** Text */
+            text: string;
+            /** Run */
+            run: string | null;
+            /** Commit */
+            commit: string | null;
+        };
+        /**
+         * Meaning
+         * @description Columns of one name that come from the same place.
+         */
+        Meaning: {
+            /** Origins */
+            origins: string[];
+            /** Columns */
+            columns: string[];
+        };
+        /** Migration */
+        Migration: {
+            /**
+             * Name
+             * @default The migration
+             */
+            name: string;
+            /** Sql */
+            sql: string;
+            /** Dialect */
+            dialect?: string | null;
+            /** Instance */
+            instance?: string | null;
+        };
+        /** NamedShare */
+        NamedShare: {
+            /** Covered */
+            covered: number;
+            /** Total */
+            total: number;
+            /** Name */
+            name: string;
+            /**
+             * Percent
+             * @description 0 when there is nothing to count, and 100 only when nothing is missing.
+             */
+            readonly percent: number;
+        };
+        /** Namesakes */
+        Namesakes: {
+            /** Name */
+            name: string;
+            /** Meanings */
+            meanings: components["schemas"]["Meaning"][];
+        };
         /** Node */
         Node: {
             /** Id */
@@ -575,6 +2461,304 @@ export interface components {
             platform: string | null;
             /** Gap */
             gap: string | null;
+        };
+        /** Observation */
+        Observation: {
+            /** Source */
+            source: string;
+            /** At */
+            at: number;
+            scope: components["schemas"]["Scope"];
+            /** Jobs */
+            jobs?: components["schemas"]["JobReport"][];
+            /** Datasets */
+            datasets?: components["schemas"]["DatasetReport"][];
+            declarations?: components["schemas"]["Declarations"] | null;
+            /** Environment */
+            environment?: string | null;
+            /**
+             * Version
+             * @default 1
+             */
+            version: number;
+        };
+        /**
+         * OutputNote
+         * @description What a source without SQL knows of one output, beyond its column mappings.
+         */
+        OutputNote: {
+            ref: components["schemas"]["DatasetRef"];
+            /** Inputs */
+            inputs?: components["schemas"]["DatasetRef"][] | null;
+            /** Reasons */
+            reasons?: {
+                [key: string]: string;
+            };
+            /** Gap */
+            gap?: string | null;
+        };
+        /**
+         * Part
+         * @description What one owner is asked to agree to.
+         */
+        Part: {
+            /** Owner */
+            owner: string | null;
+            /** Assets */
+            assets: string[];
+            /** People */
+            people: string[];
+            /** Acknowledgements */
+            acknowledgements: components["schemas"]["Acknowledgement"][];
+            /** Awaits Me */
+            awaits_me: boolean;
+        };
+        /** Person */
+        Person: {
+            /** Email */
+            email?: string | null;
+            /** Handle */
+            handle?: string | null;
+            /** User */
+            user?: string | null;
+            /** Name */
+            name?: string | null;
+        };
+        /** Point */
+        Point: {
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /** Value */
+            value: number;
+            /** Run */
+            run: string | null;
+            /** Usual */
+            usual: number | null;
+        };
+        /** PrivacyReport */
+        PrivacyReport: {
+            /** Environment */
+            environment: string;
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /**
+             * Made At
+             * Format: date-time
+             */
+            made_at: string;
+            /** Is Past */
+            is_past: boolean;
+            /** Exposures */
+            exposures: components["schemas"]["Exposure"][];
+            /** Readings */
+            readings: components["schemas"]["Reading"][];
+            /** Declassified */
+            declassified: components["schemas"]["Declassification"][];
+            /** Suggestions */
+            suggestions: components["schemas"]["Suggestion"][];
+            /** Other Tags */
+            other_tags: string[];
+        };
+        /**
+         * Proposal
+         * @description A change that is not merged yet: new code, a migration, or both.
+         */
+        Proposal: {
+            /** Base */
+            base?: components["schemas"]["Observation"][] | null;
+            /**
+             * Head
+             * @default []
+             */
+            head: components["schemas"]["Observation"][];
+            migration?: components["schemas"]["Migration"] | null;
+        };
+        /**
+         * Push
+         * @description The state of a pull request, as its CI job sees it.
+         */
+        Push: {
+            /** Key */
+            key: string;
+            diff: components["schemas"]["Diff-Input"];
+            /** Title */
+            title?: string | null;
+            /** Url */
+            url?: string | null;
+            /** Author */
+            author?: string | null;
+            /** Head */
+            head?: string | null;
+            /**
+             * Approvals
+             * @default []
+             */
+            approvals: components["schemas"]["Approval"][];
+        };
+        /**
+         * Reading
+         * @description A job that selects personal data and writes nothing that Lineal knows of.
+         */
+        Reading: {
+            /** Job */
+            job: string;
+            /** Column */
+            column: string;
+            /** Tags */
+            tags: string[];
+            /** Masked */
+            masked: boolean;
+            /** Possible */
+            possible: boolean;
+            /** Owners */
+            owners: string[];
+        };
+        /**
+         * Relationship
+         * @description `columns` of `dataset` refer to `target_columns` of `target`.
+         */
+        Relationship: {
+            /** Dataset */
+            dataset: string;
+            /** Dataset Id */
+            dataset_id: string;
+            /** Columns */
+            columns: string[];
+            /** Target */
+            target: string;
+            /** Target Id */
+            target_id: string;
+            /** Target Columns */
+            target_columns: string[];
+            /** One To One */
+            one_to_one: boolean;
+        };
+        /** Relationships */
+        Relationships: {
+            /** Entities */
+            entities: components["schemas"]["Entity"][];
+            /** Relationships */
+            relationships: components["schemas"]["Relationship"][];
+            /** Mermaid */
+            mermaid: string;
+        };
+        /**
+         * Rename
+         * @description The arguments of `re.sub`.
+         */
+        Rename: {
+            /** Pattern */
+            pattern: string;
+            /** Replacement */
+            replacement: string;
+        };
+        /**
+         * Replication
+         * @description Copies each dataset that it selects, column for column. Names are relative to `source_parts`.
+         */
+        Replication: {
+            /** Source Instance */
+            source_instance: string;
+            /** Target Instance */
+            target_instance: string;
+            /** Source Parts */
+            source_parts?: string[];
+            /** Target Parts */
+            target_parts?: string[];
+            /** Named */
+            named?: string[];
+            schemas?: components["schemas"]["Selection"];
+            datasets?: components["schemas"]["Selection"];
+            columns?: components["schemas"]["Selection"];
+            /** Blanked */
+            blanked?: string[];
+            /** Hashed */
+            hashed?: string[];
+            /** Renames */
+            renames?: components["schemas"]["Rename"][];
+            /**
+             * Exact Target
+             * @default true
+             */
+            exact_target: boolean;
+            /** Gap */
+            gap?: string | null;
+        };
+        /** Retyped */
+        Retyped: {
+            /** Name */
+            name: string;
+            /** Before */
+            before: string | null;
+            /** After */
+            after: string | null;
+        };
+        /** ReviewEvent */
+        ReviewEvent: {
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "pushed" | "acknowledged" | "approved" | "voided" | "withdrawn";
+            /** Revision */
+            revision: number;
+            /** Head */
+            head: string | null;
+            /** Owner */
+            owner: string | null;
+            /** Person */
+            person: string | null;
+            /** Note */
+            note: string | null;
+        };
+        /**
+         * Run
+         * @description One execution. Reports with the same key merge: a final state beats a passing one, then the latest.
+         */
+        Run: {
+            /** Key */
+            key: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "running" | "deferred" | "success" | "warning" | "failed" | "skipped" | "upstream_failed";
+            /** Name */
+            name: string;
+            /** Started At */
+            started_at?: number | null;
+            /** Ended At */
+            ended_at?: number | null;
+            task?: components["schemas"]["TaskTry"] | null;
+            /** Dag Version */
+            dag_version?: string | null;
+            /** Commit */
+            commit?: string | null;
+            /** Error */
+            error?: string | null;
+            /** Failures */
+            failures?: number | null;
+            /**
+             * Manual
+             * @default false
+             */
+            manual: boolean;
+            /**
+             * Executed
+             * @default true
+             */
+            executed: boolean;
         };
         /** RunSummary */
         RunSummary: {
@@ -609,12 +2793,86 @@ export interface components {
             /** Rows Written */
             rows_written: number | null;
         };
+        /** SchemaCheck */
+        SchemaCheck: {
+            /** Dataset */
+            dataset: string;
+            /** Id */
+            id: string;
+            /** Passed */
+            passed: boolean;
+            /** Live */
+            live: boolean;
+            /** Expected */
+            expected: components["schemas"]["ExpectedColumn"][];
+            /** Differences */
+            differences: components["schemas"]["Difference"][];
+        };
         /** SchemaColumn */
         SchemaColumn: {
             /** Name */
             name: string;
             /** Type */
             type: string | null;
+        };
+        /** SchemaComparison */
+        SchemaComparison: {
+            /** Before */
+            before: string;
+            /** After */
+            after: string;
+            /** Compared */
+            compared: number;
+            /** Differences */
+            differences: components["schemas"]["SchemaDifference"][];
+            /** Ddl */
+            ddl: string;
+        };
+        /** SchemaDifference */
+        SchemaDifference: {
+            /** Dataset */
+            dataset: string;
+            /** Column */
+            column: string | null;
+            /** Change */
+            change: ("added" | "removed" | "renamed" | "retyped") | "redefined";
+            /** Before */
+            before: string | null;
+            /** After */
+            after: string | null;
+        };
+        /** SchemaRequest */
+        SchemaRequest: {
+            before: components["schemas"]["SchemaSide"];
+            after: components["schemas"]["SchemaSide"];
+            /**
+             * Only
+             * @default []
+             */
+            only: string[];
+            /**
+             * Schemas
+             * @default {}
+             */
+            schemas: {
+                [key: string]: string;
+            };
+        };
+        /**
+         * SchemaSide
+         * @description An environment of the store at a time, unless the caller brings `tables` from a database.
+         */
+        SchemaSide: {
+            /** Environment */
+            environment?: string | null;
+            /** As Of */
+            as_of?: string | null;
+            /** Tables */
+            tables?: components["schemas"]["TableSchema"][] | null;
+            /** Instance */
+            instance?: string | null;
+            /** Database */
+            database?: string | null;
         };
         /** SchemaVersion */
         SchemaVersion: {
@@ -634,12 +2892,224 @@ export interface components {
             /** Changes */
             changes: components["schemas"]["DriftEvent"][];
         };
+        /**
+         * Scope
+         * @description The set of jobs that a source speaks for: a DAG, or a dbt project on one target.
+         */
+        Scope: {
+            /** Key */
+            key: string;
+            /** Name */
+            name: string;
+            /** Dag Id */
+            dag_id?: string | null;
+            /** Family */
+            family?: string | null;
+            /** Target */
+            target?: string | null;
+            /** Replaces */
+            replaces?: string | null;
+            /** Members */
+            members?: string[] | null;
+        };
+        /**
+         * Selection
+         * @description Regular expressions that match whole names in any letter case, as Kafka Connect's do.
+         */
+        Selection: {
+            /** Include */
+            include?: string[];
+            /** Exclude */
+            exclude?: string[];
+        };
+        /** Series */
+        Series: {
+            /**
+             * Metric
+             * @enum {string}
+             */
+            metric: "rows_written" | "row_count" | "age" | "duration" | "tests_failed" | "null_share" | "distinct" | "p10" | "median" | "p90";
+            /** Column */
+            column: string | null;
+            /** Points */
+            points: components["schemas"]["Point"][];
+        };
+        /** Signals */
+        Signals: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /**
+             * Since
+             * Format: date-time
+             */
+            since: string;
+            /**
+             * Until
+             * Format: date-time
+             */
+            until: string;
+            /** Series */
+            series: components["schemas"]["Series"][];
+            /** Marks */
+            marks: components["schemas"]["Mark"][];
+        };
+        /**
+         * Statement
+         * @description SQL text, of one statement or several, with the session that it ran in.
+         */
+        Statement: {
+            /** Sql */
+            sql: string;
+            /** Instance */
+            instance: string;
+            /** Database */
+            database?: string | null;
+            /** Search Path */
+            search_path?: string[];
+            /** Attached */
+            attached?: {
+                [key: string]: components["schemas"]["DatasetRef"];
+            };
+            target?: components["schemas"]["DatasetRef"] | null;
+            /**
+             * Target Mode
+             * @default create
+             * @enum {string}
+             */
+            target_mode: "create" | "insert_by_name" | "insert_by_position";
+            /** Target Columns */
+            target_columns?: string[] | null;
+            /** Inputs */
+            inputs?: components["schemas"]["DatasetRef"][];
+            /** Variant */
+            variant?: string | null;
+            /** Working Dir */
+            working_dir?: string | null;
+            /** Rows */
+            rows?: number | null;
+        };
+        /** SubjectDataset */
+        SubjectDataset: {
+            /** Dataset */
+            dataset: string;
+            /** Dataset Id */
+            dataset_id: string;
+            /** Type */
+            type: string;
+            /** Owners */
+            owners: string[];
+            /** Identifiers */
+            identifiers: components["schemas"]["IdentifierColumn"][];
+            /** Personal Columns */
+            personal_columns: string[];
+            /** Possible */
+            possible: boolean;
+        };
+        /**
+         * SubjectSearch
+         * @description Where to look for one person's data.
+         */
+        SubjectSearch: {
+            /** Identifier */
+            identifier: string;
+            /** Datasets */
+            datasets: components["schemas"]["SubjectDataset"][];
+            /** Others */
+            others: components["schemas"]["SubjectDataset"][];
+        };
+        /**
+         * Suggestion
+         * @description An untagged column whose name looks personal. Nothing is derived from it.
+         */
+        Suggestion: {
+            /** Column */
+            column: string;
+            /** Id */
+            id: string;
+            /** Dataset Id */
+            dataset_id: string;
+            /** Tag */
+            tag: string;
+            /** Looks Like */
+            looks_like: string;
+        };
+        /** TableSchema */
+        TableSchema: {
+            /** Instance */
+            instance: string;
+            /** Parts */
+            parts: string[];
+            /**
+             * Kind
+             * @default table
+             * @enum {string}
+             */
+            kind: "table" | "view" | "materialized view";
+            /** Columns */
+            columns: {
+                [key: string]: string | null;
+            };
+            /**
+             * Primary Key
+             * @default []
+             */
+            primary_key: string[];
+            /**
+             * Refers To
+             * @default []
+             */
+            refers_to: string[][];
+            /** Definition */
+            definition?: string | null;
+            /** Model */
+            model?: string | null;
+        };
         /** TaskGap */
         TaskGap: {
             /** Task Id */
             task_id: string;
             /** Reason */
             reason: string;
+        };
+        /**
+         * TaskTry
+         * @description A try of an Airflow task.
+         */
+        TaskTry: {
+            /** Dag Id */
+            dag_id: string;
+            /** Task Id */
+            task_id: string;
+            /** Run Id */
+            run_id: string;
+            /** Try Number */
+            try_number?: number | null;
+            /** Map Index */
+            map_index?: number | null;
+        };
+        /** Team */
+        Team: {
+            /** Name */
+            name: string;
+            /** Members */
+            members?: components["schemas"]["Person"][];
+            /** Email */
+            email?: string | null;
+            /** Slack */
+            slack?: string | null;
+            /** Aliases */
+            aliases?: string[];
+        };
+        /** Term */
+        Term: {
+            /** Name */
+            name: string;
+            /** Definition */
+            definition: string;
+            /** Columns */
+            columns?: string[];
         };
         /** Trace */
         Trace: {
@@ -650,11 +3120,76 @@ export interface components {
             /** Truncated */
             truncated: boolean;
         };
+        /** TypeConflict */
+        TypeConflict: {
+            /** Column */
+            column: string;
+            /** Sources */
+            sources: components["schemas"]["TypedSource"][];
+        };
+        /** TypedSource */
+        TypedSource: {
+            /** Column */
+            column: string;
+            /** Type */
+            type: string;
+        };
+        /** Undelivered */
+        Undelivered: {
+            /**
+             * Channel
+             * @enum {string}
+             */
+            channel: "email" | "slack";
+            /** Recipient */
+            recipient: string;
+            /** Subject */
+            subject: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Tries */
+            tries: number;
+            /** Error */
+            error: string | null;
+            /** Given Up */
+            given_up: boolean;
+        };
         /**
          * Unknown
          * @description Something behind a gap in lineage, which may or may not be affected.
          */
-        Unknown: {
+        "Unknown-Input": {
+            /** Name */
+            name: string;
+            /** Type */
+            type: string;
+            /** Hops */
+            hops: number;
+            /** Reason */
+            reason: string;
+            /** Owners */
+            owners: string[];
+            /** Id */
+            id?: string | null;
+            /**
+             * Path
+             * @default []
+             */
+            path: string[];
+            /**
+             * Causes
+             * @default []
+             */
+            causes: string[];
+        };
+        /**
+         * Unknown
+         * @description Something behind a gap in lineage, which may or may not be affected.
+         */
+        "Unknown-Output": {
             /** Name */
             name: string;
             /** Type */
@@ -678,6 +3213,28 @@ export interface components {
              */
             causes: string[];
         };
+        /** UntrackedStep */
+        UntrackedStep: {
+            /** Dataset */
+            dataset: string;
+            /** Dataset Id */
+            dataset_id: string;
+            /** User */
+            user: string | null;
+            /** Job */
+            job: string;
+            /** Inputs */
+            inputs: string[];
+            /** Statement */
+            statement: string;
+            /**
+             * Last Seen
+             * Format: date-time
+             */
+            last_seen: string;
+            /** Also Written By */
+            also_written_by: string[];
+        };
         /** ValidationError */
         ValidationError: {
             /** Location */
@@ -691,6 +3248,47 @@ export interface components {
             /** Context */
             ctx?: Record<string, never>;
         };
+        /** Verdict */
+        Verdict: {
+            /** Id */
+            id: string;
+            /** Key */
+            key: string;
+            /** Title */
+            title: string | null;
+            /** Url */
+            url: string | null;
+            /** Author */
+            author: string | null;
+            /** Head */
+            head: string | null;
+            /** Revision */
+            revision: number;
+            /**
+             * Updated At
+             * Format: date-time
+             */
+            updated_at: string;
+            /** Closed */
+            closed: boolean;
+            /** Passed */
+            passed: boolean;
+            /** Missing */
+            missing: (string | null)[];
+            /** Awaits Me */
+            awaits_me: boolean;
+            /** Restricted */
+            restricted: boolean;
+            diff: components["schemas"]["Diff-Output"];
+            /** Parts */
+            parts: components["schemas"]["Part"][];
+            /** History */
+            history: components["schemas"]["ReviewEvent"][];
+            /** Ignored Approvals */
+            ignored_approvals: {
+                [key: string]: string;
+            };
+        };
     };
     responses: never;
     parameters: never;
@@ -700,6 +3298,381 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
+    get_alerts_api_v1_alerts_get: {
+        parameters: {
+            query?: {
+                limit?: number;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Alerts"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_asset_api_v1_asset_get: {
+        parameters: {
+            query: {
+                uri: string;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Node"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_change_api_v1_change_get: {
+        parameters: {
+            query: {
+                key: string;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangeRequest"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    acknowledge_change_api_v1_change_acknowledge_post: {
+        parameters: {
+            query: {
+                key: string;
+                env?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Consent"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangeRequest"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    close_change_api_v1_change_close_post: {
+        parameters: {
+            query: {
+                key: string;
+                env?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangeRequest"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_changes_api_v1_changes_get: {
+        parameters: {
+            query?: {
+                awaiting_me?: boolean;
+                closed?: boolean;
+                limit?: number;
+                offset?: number;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangeSummary"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    push_change_api_v1_changes_post: {
+        parameters: {
+            query?: {
+                env?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Push"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Verdict"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_check_api_v1_check_get: {
+        parameters: {
+            query: {
+                name: string;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SchemaCheck"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    check_schema_api_v1_check_post: {
+        parameters: {
+            query: {
+                name: string;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LiveSchema"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SchemaCheck"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_coverage_api_v1_coverage_get: {
+        parameters: {
+            query?: {
+                dag?: string | null;
+                owner?: string | null;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Coverage"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    record_coverage_api_v1_coverage_post: {
+        parameters: {
+            query?: {
+                dag?: string | null;
+                owner?: string | null;
+                env?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Coverage"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
     get_dag_drift_api_v1_dags__dag_id__drift_get: {
         parameters: {
             query?: {
@@ -738,8 +3711,10 @@ export interface operations {
     get_dag_graph_api_v1_dags__dag_id__graph_get: {
         parameters: {
             query?: {
+                task?: string | null;
                 up?: number | null;
                 down?: number | null;
+                nearest?: number | null;
                 env?: string | null;
                 as_of?: string | null;
             };
@@ -805,6 +3780,147 @@ export interface operations {
             };
         };
     };
+    get_dataset_graph_api_v1_datasets__dataset_id__graph_get: {
+        parameters: {
+            query?: {
+                up?: number | null;
+                down?: number | null;
+                nearest?: number | null;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path: {
+                dataset_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Graph"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_dictionary_api_v1_dictionary_get: {
+        parameters: {
+            query?: {
+                name?: string | null;
+                q?: string;
+                limit?: number;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Dictionary"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_conflicts_api_v1_dictionary_conflicts_get: {
+        parameters: {
+            query?: {
+                column?: string | null;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Conflicts"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    post_diff_api_v1_diff_post: {
+        parameters: {
+            query?: {
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Proposal"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Diff-Output"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
     get_drift_api_v1_drift_get: {
         parameters: {
             query?: {
@@ -840,6 +3956,39 @@ export interface operations {
             };
         };
     };
+    get_expectation_api_v1_expectation_get: {
+        parameters: {
+            query: {
+                name: string;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Expectation"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
     get_export_api_v1_export_get: {
         parameters: {
             query?: {
@@ -859,6 +4008,72 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Export"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_openlineage_api_v1_export_openlineage_get: {
+        parameters: {
+            query?: {
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ExportedEvents"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_graph_changes_api_v1_graph_changes_get: {
+        parameters: {
+            query?: {
+                since?: string;
+                name?: string | null;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GraphChanges"];
                 };
             };
             /** @description Validation Error */
@@ -907,6 +4122,251 @@ export interface operations {
             };
         };
     };
+    get_incident_api_v1_incident_get: {
+        parameters: {
+            query?: {
+                name?: string | null;
+                id?: string | null;
+                since?: string;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Incident"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_privacy_api_v1_privacy_get: {
+        parameters: {
+            query?: {
+                name?: string | null;
+                id?: string | null;
+                tags?: string;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PrivacyReport"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    find_holdings_api_v1_privacy_holdings_post: {
+        parameters: {
+            query?: {
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DatasetIds"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Holding"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_subject_search_api_v1_privacy_subject_get: {
+        parameters: {
+            query: {
+                name: string;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SubjectSearch"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_relationships_api_v1_relationships_get: {
+        parameters: {
+            query?: {
+                name?: string | null;
+                id?: string | null;
+                depth?: number;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Relationships"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    post_comparison_api_v1_schema_compare_post: {
+        parameters: {
+            query?: {
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SchemaRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SchemaComparison"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_change_log_api_v1_schema_log_get: {
+        parameters: {
+            query?: {
+                name?: string | null;
+                dag?: string | null;
+                since?: string | null;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LogEntry"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
     get_search_api_v1_search_get: {
         parameters: {
             query?: {
@@ -927,6 +4387,41 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Node"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_signals_api_v1_signals_get: {
+        parameters: {
+            query?: {
+                name?: string | null;
+                id?: string | null;
+                since?: string;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Signals"];
                 };
             };
             /** @description Validation Error */
@@ -978,6 +4473,71 @@ export interface operations {
             };
         };
     };
+    get_unlinked_api_v1_unlinked_get: {
+        parameters: {
+            query?: {
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LooseEnd"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_untracked_api_v1_untracked_get: {
+        parameters: {
+            query?: {
+                since?: string | null;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UntrackedStep"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
     post_observation_api_v1_observations_post: {
         parameters: {
             query?: never;
@@ -994,6 +4554,154 @@ export interface operations {
                 };
                 content: {
                     "application/json": unknown;
+                };
+            };
+        };
+    };
+    store_observation_api_v1_observations_now_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IngestSummary"];
+                };
+            };
+        };
+    };
+    post_event_api_v1_lineage_post: {
+        parameters: {
+            query?: {
+                env?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    post_events_api_v1_lineage_batch_post: {
+        parameters: {
+            query?: {
+                env?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_audit_api_v1_privacy_audit_get: {
+        parameters: {
+            query?: {
+                format?: "html" | "csv";
+                tags?: string;
+                env?: string | null;
+                as_of?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_change_log_csv_api_v1_schema_log_csv_get: {
+        parameters: {
+            query?: {
+                name?: string | null;
+                dag?: string | null;
+                since?: string | null;
+                env?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
                 };
             };
         };
