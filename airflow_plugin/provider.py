@@ -9,10 +9,17 @@ def get_provider_info() -> dict[str, Any]:
             "Folder of the inbox and the SQLite store. ``~/.lineal`` if empty.", "/var/lib/lineal"
         ),
         "db": _option(
-            "SQLAlchemy URL of the store. A SQLite file in ``home`` if empty.",
+            "SQLAlchemy URL of the store. If empty, the schema ``lineal`` of Airflow's database where that "
+            "is PostgreSQL, and else a SQLite file in ``home``.",
             "postgresql+psycopg://lineal@db.example/lineal",
             sensitive=True,
         ),
+        "url": _option(
+            "Airflow's address, for workers that share no ``home`` with the API server to report to.",
+            "http://airflow-apiserver:8080",
+        ),
+        "token": _option("The token that ``lineal workers setup`` printed.", "lineal_...", sensitive=True),
+        "retention_days": _option("Days for which every run is kept. 90 if empty, for ever if 0.", "365"),
         "env": _option("Environment that this Airflow writes and reads. ``prod`` if empty.", "staging"),
         "deadline": _option("Seconds that a task may wait for one step of capture. 2 if empty.", "5"),
         "alert_smtp_conn_id": _option(

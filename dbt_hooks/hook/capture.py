@@ -17,6 +17,7 @@ from dbt_hooks.artifacts.project import is_relation
 from dbt_hooks.artifacts.results import RUNNING_COMMANDS, Invocation
 from dbt_hooks.hook.columns import read_columns
 from dbt_hooks.hook.profile import warehouse_of
+from dbt_hooks.hook.table_profiles import profile
 from dbt_hooks.launch import Launch, airflow_task, git_commit
 from lineal.emit import deliver
 from lineal.errors import InputError
@@ -60,8 +61,12 @@ def _record(artifacts: Artifacts, invocation: Invocation, adapter: Any, manifest
     except Exception as error:
         shortfall = f"the catalog query failed ({type(error).__name__}). See dbt's log file."
     launch = Launch(airflow_task(), git_commit(Path(config.project_root)))
-    deliver(observe(artifacts, warehouse_of(config.credentials), launch), settings)
-    return shortfall and f"Lineal recorded this run without columns: {shortfall}"
+    warehouse = warehouse_of(config.credentials)
+    deliver(observation := observe(artifacts, warehouse, launch), settings)
+    if shortfall:
+        return f"Lineal recorded this run without columns: {shortfall}"
+    only_checked = invocation.command in ("test", "freshness")
+    return None if only_checked else profile(adapter, warehouse.instance, observation, settings)
 
 
 def _has_hook_line(manifest: Any) -> bool:

@@ -1,14 +1,14 @@
 """Reads real columns through dbt's own adapter, which on DuckDB holds the only possible connection."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from contextvars import copy_context
 from typing import Any
 
 from dbt_hooks.artifacts.catalog import Place, folded, place_of, top_level_columns
 from dbt_hooks.artifacts.files import Json
-from lineal.emit import within_deadline
+from lineal.emit import Result, within_deadline
 from lineal.model.observation import Column
 
 Row = tuple[str, str, str, str, str, int]
@@ -46,13 +46,7 @@ def read_columns(
     """The columns of those nodes that exist in the database. Raises `TimeoutError` past the deadline."""
     if not nodes:
         return {}
-    # dbt keeps the invocation's state in context variables, which a new thread does not inherit.
-    context = copy_context()
-    try:
-        rows = within_deadline(deadline, lambda: context.run(_rows, adapter, manifest, nodes))
-    except TimeoutError:
-        _abandon_connections(adapter, deadline)
-        raise
+    rows = on_own_connection(adapter, deadline, lambda: _rows(adapter, manifest, nodes))
     tables: dict[Place, list[Column]] = defaultdict(list)
     for database, schema, table, name, type_name, position in rows:
         tables[database or "", schema, table].append(Column(name, type_name, int(position)))
@@ -63,14 +57,29 @@ def read_columns(
     return {key: top_level_columns(columns) for key, columns in found.items() if columns}
 
 
+def on_own_connection(adapter: Any, deadline: float, work: Callable[[], Result]) -> Result:
+    """Raises `TimeoutError` past the deadline, having cancelled the query."""
+
+    def connected() -> Result:
+        with adapter.connection_named(_CONNECTION):
+            return work()
+
+    # dbt keeps the invocation's state in context variables, which a new thread does not inherit.
+    context = copy_context()
+    try:
+        return within_deadline(deadline, lambda: context.run(connected))
+    except TimeoutError:
+        _abandon_connections(adapter, deadline)
+        raise
+
+
 def _rows(adapter: Any, manifest: Any, nodes: dict[str, Json]) -> Iterable[Row]:
-    with adapter.connection_named(_CONNECTION):
-        if not (query := _QUERIES.get(adapter.type())):
-            return _catalog_rows(adapter, manifest, nodes)
-        places = [folded(place_of(node)) for node in nodes.values()]
-        names = [sorted({place[part] for place in places}) for part in (1, 2)]
-        _, cursor = adapter.connections.add_query(query, auto_begin=False, bindings=names)
-        return list(cursor.fetchall())
+    if not (query := _QUERIES.get(adapter.type())):
+        return _catalog_rows(adapter, manifest, nodes)
+    places = [folded(place_of(node)) for node in nodes.values()]
+    names = [sorted({place[part] for place in places}) for part in (1, 2)]
+    _, cursor = adapter.connections.add_query(query, auto_begin=False, bindings=names)
+    return list(cursor.fetchall())
 
 
 def _catalog_rows(adapter: Any, manifest: Any, keys: Iterable[str]) -> list[Row]:

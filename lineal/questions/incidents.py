@@ -46,7 +46,7 @@ def _start(lens: Lens, since: str) -> float:
     """An age counts back from the moment that is asked about."""
     start = parse_time(since, end_of_day=False)
     if since.strip().lower().endswith(("m", "h", "d", "w")):
-        start -= time.time() - lens.now
+        start = round(start - time.time() + lens.now, 1)
     if start >= lens.now:
         raise InputError(
             f"{since!r} is not before {moment(lens.now):%Y-%m-%d %H:%M} UTC. Give an earlier start."

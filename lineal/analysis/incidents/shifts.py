@@ -23,8 +23,11 @@ SUBJECTS: dict[Metric, str] = {
 
 
 def size_clues(tracks: list[Track], since: float) -> Iterator[Clue]:
+    told = set()
     for track in tracks:
-        if shifts := track.shifts(since):
+        # A table that is rebuilt has as many rows as were written, which is said once.
+        if (shifts := track.shifts(since)) and (first := shifts[min(shifts)]).value not in told:
+            told.add(first.value)
             yield _clue("stale" if track.metric == "age" else "volume", track, shifts)
 
 

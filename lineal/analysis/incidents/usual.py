@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median
+from statistics import median, median_high, median_low
 from typing import NamedTuple
 
 from lineal.analysis.incidents.calendar import DAY, HOUR, Calendar
@@ -75,7 +75,7 @@ class Track:
         """The points from `since` on that are out of the ordinary, by index."""
         if self.metric not in LEEWAYS:
             return {}
-        found = self._growth_shifts(since) if self.metric == "row_count" else {}
+        found = self._growth_shifts(since) if self.metric in ("row_count", "rows_written") else {}
         for index, time in enumerate(self.times):
             if time >= since and (usual := self._usual_instead(index, found)) is not None:
                 found[index] = Shift(self.values[index], usual)
@@ -97,9 +97,12 @@ class Track:
 
     def _by_the_week(self, value: float, peers: list[tuple[int, int]]) -> float | None:
         unit, trend, spread = self._weekly_change
-        expected = median(math.asinh(self.values[peer] / unit) + weeks * trend for peer, weeks in peers)
+        scaled = math.asinh(value / unit)
+        guesses = [math.asinh(self.values[peer] / unit) + weeks * trend for peer, weeks in peers]
+        # Of two middle weeks that disagree, either may be the odd one.
+        expected = min(max(scaled, median_low(guesses)), median_high(guesses))
         usual = math.sinh(expected) * unit
-        is_within = abs(math.asinh(value / unit) - expected) <= _SPREADS * spread
+        is_within = abs(scaled - expected) <= _SPREADS * spread
         return None if is_within or LEEWAYS[self.metric].covers(value, usual) else usual
 
     @cached_property
@@ -120,13 +123,13 @@ class Track:
         return None if LEEWAYS[self.metric].covers(value, low if value < low else high) else median(earlier)
 
     def _growth_shifts(self, since: float) -> dict[int, Shift]:
-        """Half a day's load hardly moves the size of a table that keeps every day's."""
+        """Half a day's load hardly moves the size of a table that keeps, or rewrites, every day's."""
         before = (self._calendar.nearest(time - DAY) for time in self.times)
         gains = {at: self.values[at] - self.values[was] for at, was in enumerate(before) if was is not None}
         if not gains or sum(gain < 0 for gain in gains.values()) > len(gains) / 10:
             return {}
         indexes = list(gains)
-        growth = Track("row_count", None, [self.times[at] for at in indexes], list(gains.values()), ())
+        growth = Track(self.metric, None, [self.times[at] for at in indexes], list(gains.values()), ())
         return {
             indexes[at]: Shift(growth.values[at], usual, of_growth=True)
             for at, time in enumerate(growth.times)
