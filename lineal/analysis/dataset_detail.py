@@ -7,10 +7,13 @@ from typing import Any
 from sqlalchemy import func, select
 
 from lineal.analysis.column_lineage import ColumnLineage, column_lineage
+from lineal.analysis.dictionary.meanings import Meanings
 from lineal.analysis.drift import drift_events, pinned_runs
 from lineal.analysis.facts import RESTRICTED, DatasetFacts, describe
 from lineal.analysis.lens import Lens, moment
+from lineal.analysis.notes import KnownColumn
 from lineal.analysis.owners import owners_of
+from lineal.analysis.privacy.tracking import tags_reaching
 from lineal.analysis.runs import last_runs, recent_runs, summarise
 from lineal.model import results
 from lineal.store import bulk
@@ -36,7 +39,8 @@ _WRITERS_SHOWN = 20
 
 def dataset_detail(lens: Lens, dataset_id: int) -> results.DatasetDetail:
     fact = describe(lens, [dataset_id])[dataset_id]
-    described = fact.description
+    described, meanings = fact.description, Meanings(lens)
+    note = meanings.of_dataset(fact)
     shown = sorted(fact.writers - lens.rights.hidden_jobs)[:_WRITERS_SHOWN]
     writers = {job_id: _writer(lens, job_id, dataset_id) for job_id in shown}
     loaded_at = select(func.max(measurements.c.loaded_at)).where(measurements.c.dataset_id == dataset_id)
@@ -47,15 +51,18 @@ def dataset_detail(lens: Lens, dataset_id: int) -> results.DatasetDetail:
         type=fact.type,
         platform=fact.platform,
         instance=fact.instance,
-        description=described.get("text"),
+        description=note.description,
         owners=owners_of(lens, [fact])[dataset_id],
-        tags=described.get("tags", []),
+        tags=note.tags,
         url=described.get("url"),
         properties=described.get("properties", {}),
         loaded_at=moment(lens.connection.scalar(loaded_at)),
         gap=fact.gap,
         columns=_columns(
-            lens, fact, {job for job, each in writers.items() if not _may_read_code(lens, each.dag_id)}
+            lens,
+            fact,
+            meanings,
+            {job for job, each in writers.items() if not _may_read_code(lens, each.dag_id)},
         ),
         schema_history=_schema_history(lens, dataset_id),
         writers=sorted(writers.values(), key=lambda writer: writer.name),
@@ -68,11 +75,17 @@ def _may_read_code(lens: Lens, dag_id: str | None) -> bool:
     return dag_id is None or lens.rights.may_read_code(dag_id)
 
 
-def _columns(lens: Lens, fact: DatasetFacts, without_code: set[int]) -> list[results.ColumnDetail]:
+def _columns(
+    lens: Lens, fact: DatasetFacts, meanings: Meanings, without_code: set[int]
+) -> list[results.ColumnDetail]:
     listed = column_lineage(lens, [fact])[fact.id]
     source_ids = {source.dataset_id for column in listed for source in column.direct}
     visible = bulk.fetch_by_id(lens.connection, datasets, source_ids - lens.hidden(source_ids))
-    notes = {note["name"].lower(): note for note in fact.description.get("columns", ())}
+    notes = meanings.of_columns([KnownColumn(column.id, fact.id, column.name) for column in listed])
+    reaching = tags_reaching(lens, [fact.id])
+    inherited = {
+        key: sorted(reaching[key].difference(map(str.lower, note.tags))) for key, note in notes.items()
+    }
 
     def sources(column: ColumnLineage) -> list[results.ColumnSource]:
         found = [
@@ -90,8 +103,11 @@ def _columns(lens: Lens, fact: DatasetFacts, without_code: set[int]) -> list[res
             id=public_id(column.id),
             name=column.name,
             type=column.type,
-            description=notes.get(column.name.lower(), {}).get("description"),
-            tags=notes.get(column.name.lower(), {}).get("tags", []),
+            description=notes[column.id].description,
+            inherited_from=notes[column.id].inherited_from,
+            tags=notes[column.id].tags + inherited[column.id],
+            inherited_tags=inherited[column.id],
+            terms=meanings.terms_of(f"{fact.name}.{column.name}"),
             direct=sources(column),
             expression=None if column.expression_job in without_code else column.expression,
             reason=column.reason,

@@ -2,10 +2,11 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from lineal.model.impact import Impact
 from lineal.model.observation import Observation
+from lineal.model.privacy import Exposure
 from lineal.model.results import Result
 
 EditKind = Literal["added", "removed", "renamed", "retyped", "logic", "rows"]
@@ -31,6 +32,8 @@ class Diff(Impact):
     changes: list[Edit]
     notes: list[str] = []
     """What could not be compared in full."""
+    privacy: list[Exposure] = []
+    """Personal data that reaches a new place, or is no longer masked there."""
 
 
 class Migration(BaseModel):
@@ -42,8 +45,6 @@ class Migration(BaseModel):
 
 class Proposal(BaseModel):
     """A change that is not merged yet: new code, a migration, or both."""
-
-    model_config = ConfigDict(defer_build=True)
 
     base: list[Observation] | None = None
     """None compares `head` with the store."""

@@ -68,6 +68,7 @@ class Reading(Result):
 class PrivacyReport(Result):
     environment: str
     at: datetime
+    made_at: datetime
     is_past: bool
     """The lineage is that of `at`. Tags, declassifications and owners have no history, and are today's."""
     exposures: list[Exposure]
@@ -109,8 +110,8 @@ class SubjectDataset(Result):
 class SubjectSearch(Result):
     """Where to look for one person's data."""
 
-    identifiers: list[str]
+    identifier: str
     datasets: list[SubjectDataset]
-    """Those that carry an identifier."""
+    """Those that carry the identifier."""
     others: list[SubjectDataset]
-    """Those that hold personal data, but none of these identifiers."""
+    """Those that hold personal data, but not the identifier."""

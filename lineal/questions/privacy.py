@@ -8,8 +8,10 @@ from pydantic import BaseModel, Field
 from lineal.analysis import finding
 from lineal.analysis.lens import Lens
 from lineal.analysis.privacy.report import holdings, privacy_report
+from lineal.analysis.privacy.subject import subject_search
 from lineal.analysis.walk import MAX_NODES
-from lineal.model.privacy import Holding, PrivacyReport
+from lineal.errors import InputError
+from lineal.model.privacy import Holding, PrivacyReport, SubjectSearch
 from lineal.questions.registry import READERS, Name, action, question
 
 
@@ -35,3 +37,12 @@ def get_privacy(
 def find_holdings(lens: Lens, asked: DatasetIds) -> list[Holding]:
     """Which of these datasets hold personal data."""
     return holdings(lens, {int(each, 16) for each in asked.dataset_ids})
+
+
+@question("/privacy/subject")
+def get_subject_search(lens: Lens, name: Name) -> SubjectSearch:
+    """The datasets to search for one person. `name` is a column that identifies people."""
+    place = finding.find(lens, name)
+    if not place.is_column:
+        raise InputError(f"{name!r} is a dataset. Give the column that identifies a person, like {name}.id.")
+    return subject_search(lens, place)

@@ -35,13 +35,13 @@ class Comparison:
         self._reached = set(self._reach)
         self.base_columns = Schemas(base, self._catalogued, production.columns)
         self.head_columns = Schemas(head, self._unreached, self._last_known)
-        self._old_tables: dict[Dataset, Dataset] = {}
+        self.old_tables: dict[Dataset, Dataset] = {}
         self._old_columns: dict[str, list[str]] = defaultdict(list)
         self.notes: list[str] = []
 
     def changes(self) -> list[Change]:
         found: list[Change] = []
-        self._old_tables = dict(self._moved_by_their_job())
+        self.old_tables = dict(self._moved_by_their_job())
         for change in self._migrated:
             self._note_rename(change)
         gone = [d for d, (_, new) in self._writers.items() if not new and not self._head.writers(d)]
@@ -51,7 +51,7 @@ class Comparison:
             if dataset in written:
                 found += self._of_dataset(dataset, gone)
         for dataset in gone:
-            if dataset not in self._old_tables.values():
+            if dataset not in self.old_tables.values():
                 # A table that is only no longer filled, or is now a source, stays.
                 stays = dataset in self._head.reports or not self._product(dataset, 0).defines
                 found.append(
@@ -63,7 +63,7 @@ class Comparison:
 
     def old_columns(self, dataset: Dataset) -> Sequence[str] | None:
         """The columns that a table of the head had in the base, under whatever name."""
-        return self.base_columns(self._old_tables.get(dataset, dataset))
+        return self.base_columns(self.old_tables.get(dataset, dataset))
 
     def _fed_by(self, dataset: Dataset) -> list[Dataset]:
         return [output for job in self._head.readers(dataset) for output in job.outputs]
@@ -95,9 +95,9 @@ class Comparison:
         old_jobs, new_jobs = self._writers[dataset]
         path = _path(new_jobs or old_jobs)
         is_new = not old_jobs and not self._base.writers(dataset)
-        if is_new and dataset not in self._old_tables and (twin := self._twin(dataset, gone)):
-            self._old_tables[dataset] = twin
-        was = self._old_tables.get(dataset, dataset)
+        if is_new and dataset not in self.old_tables and (twin := self._twin(dataset, gone)):
+            self.old_tables[dataset] = twin
+        was = self.old_tables.get(dataset, dataset)
         if was != dataset:
             yield Change(was, None, "renamed", name_of(was), name_of(dataset), path=path)
         before, after = self._product(was, 0, dataset), self._product(dataset, 1, was)
@@ -117,18 +117,16 @@ class Comparison:
                 self._old_columns[change.after].append(change.before)
             else:
                 moved = identity.table(change.dataset.instance, *change.after.split("."))
-                self._old_tables[dataset_of(moved)] = change.dataset
+                self.old_tables[dataset_of(moved)] = change.dataset
 
     def _twin(self, dataset: Dataset, gone: list[Dataset]) -> Dataset | None:
         """A table that is gone, and was computed in just the same way."""
         if not gone or len(gone) * len(self._writers) > _MOST_PAIRED:
             return None
-        inputs = {
-            self._old_tables.get(each, each) for job in self._writers[dataset][1] for each in job.inputs
-        }
+        inputs = {self.old_tables.get(each, each) for job in self._writers[dataset][1] for each in job.inputs}
         for other in gone:
             its_inputs = {each for job in self._writers[other][0] for each in job.inputs}
-            if other not in self._old_tables.values() and its_inputs - {other} == inputs - {dataset}:
+            if other not in self.old_tables.values() and its_inputs - {other} == inputs - {dataset}:
                 after = self._product(dataset, 1, other)
                 if after.shape and _fingerprint(after) == _fingerprint(self._product(other, 0, dataset)):
                     return other
@@ -149,7 +147,7 @@ class Comparison:
 
     def _old_name(self, dataset: Dataset, column: str | None) -> str:
         """What the base calls a table or column of the head. A star hands a rename on as it is."""
-        was = self._old_tables.get(dataset, dataset)
+        was = self.old_tables.get(dataset, dataset)
         if column in self._old_columns and dataset in self._reached:
             old, new = self.base_columns(was) or (), self.head_columns(dataset) or ()
             lost = [name for name in self._old_columns[column or ""] if name not in new]

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from lineal.analysis.diff.wording import EFFECTS, by_dataset, contrasted, no_changes, reviewers, shortened
+from lineal.analysis.privacy.wording import NEW_EXPOSURE, form_of
 from lineal.model.diff import Diff, Edit
 from lineal.model.impact import Affected
 
@@ -36,9 +37,14 @@ def _report(diff: Diff, most: int) -> str:
     ]
     unknown = [(_code(e.name), _code(e.reason), _owners(e.owners)) for e in diff.unknown]
     asked = [(_code(owner), _names(names)) for owner, names in reviewers(diff).items()]
+    exposed = [
+        (_code(e.column), _names(e.tags), form_of(e), _names(e.via[:1]), _owners(e.owners))
+        for e in diff.privacy
+    ]
     blocks = [
         "## Lineage review",
         _summary(diff),
+        *_table(NEW_EXPOSURE, ("Place", "Tags", "Form", "From", "Owners"), exposed, most),
         *_table("Changes", ("Dataset", "Column", "Change", "Before", "After"), changes, most),
         *_table("Required reviewers", ("Owner", "For"), asked, most),
         *_table("Affected", ("Asset", "Type", "Effect", "Hops", "Columns", "Owners"), affected, most),

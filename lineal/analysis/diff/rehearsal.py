@@ -30,7 +30,7 @@ from lineal.store import bulk, tables
 from lineal.store.database import Store
 from lineal.store.ids import NOTHING, column_id, to_json
 
-_AFTER_ALL_ELSE = 1e11
+AFTER_ALL_ELSE = 1e11
 
 
 class Rehearsal:
@@ -41,8 +41,7 @@ class Rehearsal:
         self._head = head
         self._comparison = comparison
         self._scope_ids = {id(each): production.scope_of(each) for each in head.observations}
-        # Of a task whose SQL only a run shows, production knows more than the head.
-        told = (j for j in head.jobs.values() if j.lineage.statements or j.lineage.evidence == "complete")
+        told = filter(is_told, head.jobs.values())
         self._excerpt = Excerpt(production.lens, removed | set(map(self._id, told)))
         self._datasets: dict[int, Dataset] = {}
         self._jobs: dict[Job, set[Dataset]] = {}
@@ -57,17 +56,12 @@ class Rehearsal:
         }
         self._reach({change.dataset for change in changes})
         self._resolve_where_columns_matter(changes)
-        with (
-            TemporaryDirectory() as folder,
-            Store(Settings(home=Path(folder))) as store,
-            store.write() as scratch,
-        ):
+        with scratch_store() as scratch:
             self._excerpt.copy_to(scratch, self._datasets.keys(), set(map(self._id, self._described_jobs())))
             self._write_head(scratch)
             named = [column_row(each.dataset.id, each.old_column) for each in changes if each.old_column]
             bulk.insert_new(scratch, tables.columns, named)
             yield replace(self._production.lens, connection=scratch, as_of=None)
-            scratch.rollback()
 
     def _id(self, job: Job) -> int:
         return job_id_of(self._scope_ids[id(job.observation)], job.report.key)
@@ -143,14 +137,7 @@ class Rehearsal:
 
     def _write_head(self, scratch: Connection) -> None:
         environment = self._production.lens.environment
-        by_scope = defaultdict(list)
-        for job in self._described_jobs():
-            by_scope[id(job.observation)].append(replace(job.report, code=None, run=None, lineage=None))
-        for each in self._head.observations:
-            scope_id = self._scope_ids[id(each)]
-            _write_scope(scratch, each, scope_id, environment)
-            owners = replace(each, at=_AFTER_ALL_ELSE, jobs=by_scope[id(each)])
-            record_jobs(scratch, owners, scope_id, self._production.mask_key)
+        write_jobs(scratch, self._production, self._head, self._described_jobs())
         rows: TableRows = defaultdict(list)
         for job in self._described_jobs():
             own = self._resolved.get(job) or self._rows(job, self._outline(job))
@@ -161,7 +148,7 @@ class Rehearsal:
         for dataset in self._datasets.values():
             rows["datasets"].append(dataset.row())
             described = [
-                (dataset.id, self._scope_ids[id(each)], _AFTER_ALL_ELSE, to_json(report.description))
+                (dataset.id, self._scope_ids[id(each)], AFTER_ALL_ELSE, to_json(report.description))
                 for each, report in self._head.reports.get(dataset, ())
                 if report.description
             ]
@@ -169,6 +156,34 @@ class Rehearsal:
         for name, values in rows.items():
             write = bulk.upsert if name == "descriptions" else bulk.insert_new
             write(scratch, tables.metadata.tables[name], dict.fromkeys(values))
+
+
+def is_told(job: Job) -> bool:
+    """Of a task whose SQL only a run shows, production knows more than the head."""
+    return bool(job.lineage.statements) or job.lineage.evidence == "complete"
+
+
+@contextmanager
+def scratch_store() -> Iterator[Connection]:
+    with (
+        TemporaryDirectory() as folder,
+        Store(Settings(home=Path(folder))) as store,
+        store.write() as scratch,
+    ):
+        yield scratch
+        scratch.rollback()
+
+
+def write_jobs(scratch: Connection, production: Production, side: Side, jobs: list[Job]) -> None:
+    """Their names, scopes and owners."""
+    by_scope = defaultdict(list)
+    for job in jobs:
+        by_scope[id(job.observation)].append(replace(job.report, code=None, run=None, lineage=None))
+    for each in side.observations:
+        scope_id = production.scope_of(each)
+        _write_scope(scratch, each, scope_id, production.lens.environment)
+        owners = replace(each, at=AFTER_ALL_ELSE, jobs=by_scope[id(each)])
+        record_jobs(scratch, owners, scope_id, production.mask_key)
 
 
 def _note_uses(rows: TableRows, uses: dict[int, list[Any]]) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from lineal.analysis.diff.changes import Change
 from lineal.analysis.diff.comparison import Comparison
+from lineal.analysis.diff.exposure import NewExposure
 from lineal.analysis.diff.migration import migration_changes
 from lineal.analysis.diff.pairing import edited_pairs
 from lineal.analysis.diff.production import Production
@@ -17,6 +18,7 @@ from lineal.ingest.ids import job_id_of
 from lineal.model.diff import Diff, Proposal
 from lineal.model.impact import Impact
 from lineal.model.observation import Observation
+from lineal.model.privacy import Exposure
 
 
 @dataclass
@@ -24,10 +26,11 @@ class Review:
     changes: list[Change]
     impact: Impact
     notes: list[str]
+    privacy: list[Exposure]
 
     def diff(self) -> Diff:
         edits = sorted((each.edit() for each in self.changes), key=lambda edit: edit.dataset)
-        return Diff(**dict(self.impact), changes=edits, notes=self.notes)
+        return Diff(**dict(self.impact), changes=edits, notes=self.notes, privacy=self.privacy)
 
 
 def review(lens: Lens, proposal: Proposal) -> Review:
@@ -42,12 +45,13 @@ def review(lens: Lens, proposal: Proposal) -> Review:
     comparison = Comparison(base, head, pairs, production, migrated)
     changes = migrated + comparison.changes()
     impact = Impact(affected=[], owners=[], unknown=[])
+    gone = (old for old, new in pairs if old and not new)
+    removed = {job_id_of(production.scope_of(job.observation), job.report.key) for job in gone}
     if proposed := [each for change in changes if (each := change.proposed)]:
-        gone = (old for old, new in pairs if old and not new)
-        removed = {job_id_of(production.scope_of(job.observation), job.report.key) for job in gone}
         with Rehearsal(production, head, comparison, removed).lens(changes) as rehearsed:
             impact = assess(rehearsed, proposed)
-    return Review(changes, impact, notes + comparison.notes)
+    privacy = NewExposure(production, base, head, comparison, removed).find(changes) if changes else []
+    return Review(changes, impact, notes + comparison.notes, privacy)
 
 
 def _sides(production: Production, proposal: Proposal) -> tuple[Side, Side, set[str]]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from datetime import UTC, datetime
 
 from sqlalchemy import select
 
@@ -37,6 +38,7 @@ def privacy_report(lens: Lens, place: Place | None = None, tags: Sequence[str] =
     return privacy.PrivacyReport(
         environment=lens.environment,
         at=moment(lens.now),
+        made_at=datetime.now(UTC),
         is_past=lens.as_of is not None,
         exposures=report.exposures(each for each in tracked.by_place().values() if is_asked(*each[0][:2])),
         readings=report.readings([each for each in flow.readings if is_asked(*each[1][:2])]),
@@ -69,7 +71,8 @@ class Report:
     def __init__(self, lens: Lens, tracked: Tracked, more: Collection[KnownColumn] = ()) -> None:
         self._tracked = tracked
         flow = self._flow = tracked.flow
-        places = {each[0]: each[1] for each in (*flow.came_from, *flow.stopped, *more)}
+        places = {mark.id: mark.dataset_id for mark in (*flow.came_from, *flow.stopped)}
+        places |= {column.id: column.dataset_id for column in more}
         self.visible = lens.present(set(places.values()))
         self.facts = describe(lens, set(places.values()))
         self._ownership = Ownership(lens)

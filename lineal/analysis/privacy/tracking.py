@@ -36,6 +36,15 @@ def tagged_columns(lens: Lens) -> set[int]:
     return {key for mark in tracked.flow.came_from for key in inner.get(mark.id, [mark.id])}
 
 
+def tags_reaching(lens: Lens, dataset_ids: Collection[int]) -> dict[int, set[str]]:
+    """The personal tags that these datasets' columns certainly have, by column."""
+    tags = defaultdict(set)
+    for mark in track(lens, towards=dataset_ids).flow.came_from:
+        if not mark.possible:
+            tags[mark.id].add(mark.tag)
+    return tags
+
+
 def track(lens: Lens, wanted: Wanted = is_personal, towards: Collection[int] | None = None) -> Tracked:
     """Follow tags everywhere, or only as far as it takes to know all about the datasets `towards`."""
     within = None if towards is None else _ancestry(lens, towards)

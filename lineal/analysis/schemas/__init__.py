@@ -1,0 +1,1 @@
+"""Compares schemas, and lists how they and their code changed."""
