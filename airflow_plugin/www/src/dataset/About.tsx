@@ -4,8 +4,10 @@ import type { DatasetDetail } from "../api/types";
 import { Facts } from "../parts/Facts";
 import { kindOf } from "../parts/kinds";
 import { OutsideLink } from "../parts/links";
+import { Owners } from "../parts/Owners";
 import { Time } from "../parts/Time";
 import { spoken } from "../parts/words";
+import { Related } from "./Related";
 
 export function About({ dataset }: { dataset: DatasetDetail }) {
   const properties = Object.entries(dataset.properties).map(([key, value]): [string, ReactNode] => [
@@ -22,7 +24,7 @@ export function About({ dataset }: { dataset: DatasetDetail }) {
       <Facts
         facts={[
           ["Kind", kindOf(dataset.type).label],
-          ["Owner", dataset.owners.join(", ") || "None named"],
+          ["Owner", <Owners key="owners" owners={dataset.owners} />],
           ["Link", dataset.url && <OutsideLink key="url" url={dataset.url} />],
           ["Tags", dataset.tags.join(", ")],
           ["Newest row", dataset.loaded_at && <Time key="at" at={dataset.loaded_at} />],
@@ -31,6 +33,7 @@ export function About({ dataset }: { dataset: DatasetDetail }) {
           ["Lineage gap", dataset.gap],
         ]}
       />
+      {["table", "view"].includes(dataset.type) && <Related id={dataset.id} name={dataset.name} />}
     </Stack>
   );
 }

@@ -1,5 +1,6 @@
-import { Badge, Box, chakra, HStack, Input, Stack, Text } from "@chakra-ui/react";
+import { Badge, Box, chakra, HStack, IconButton, Input, Stack, Text } from "@chakra-ui/react";
 import { useEffect, useRef, useState } from "react";
+import { FiZap } from "react-icons/fi";
 import { useAddress } from "../address";
 import type { ColumnDetail, DatasetDetail } from "../api/types";
 import { Code } from "../parts/Code";
@@ -40,34 +41,56 @@ function Derivation({ column }: { column: ColumnDetail }) {
 }
 
 function Column({ column, chosen, choose }: { column: ColumnDetail; chosen: boolean; choose: () => void }) {
+  const { go } = useAddress();
+  const impactLabel = `What breaks without ${column.name}?`;
   const row = useRef<HTMLDivElement>(null);
   useEffect(() => {
     if (chosen) row.current?.scrollIntoView({ block: "nearest" });
   }, [chosen]);
   return (
     <Box ref={row} borderRadius="sm" borderWidth={1} borderColor={chosen ? "border.info" : "transparent"}>
-      <HStack asChild width="100%" paddingX={2} paddingY={1} cursor="pointer" _hover={{ bg: "bg.muted" }}>
-        <button type="button" aria-expanded={chosen} onClick={choose}>
-          <Text as="span" truncate fontWeight={chosen ? "semibold" : "normal"} title={column.name}>
-            {column.name}
-          </Text>
-          {column.tags.map((tag) => (
-            <Badge key={tag} size="xs">
-              {tag}
-            </Badge>
-          ))}
-          <Text
-            as="span"
-            truncate
-            marginLeft="auto"
-            maxWidth="45%"
-            flexShrink={0}
-            color="fg.muted"
-            fontSize="xs"
-          >
-            {column.type}
-          </Text>
-        </button>
+      <HStack gap={0}>
+        <HStack
+          asChild
+          flex={1}
+          minWidth={0}
+          paddingX={2}
+          paddingY={1}
+          cursor="pointer"
+          _hover={{ bg: "bg.muted" }}
+        >
+          <button type="button" aria-expanded={chosen} onClick={choose}>
+            <Text as="span" truncate fontWeight={chosen ? "semibold" : "normal"} title={column.name}>
+              {column.name}
+            </Text>
+            {column.tags.map((tag) => (
+              <Badge key={tag} size="xs">
+                {tag}
+              </Badge>
+            ))}
+            <Text
+              as="span"
+              truncate
+              marginLeft="auto"
+              maxWidth="45%"
+              flexShrink={0}
+              color="fg.muted"
+              fontSize="xs"
+            >
+              {column.type}
+            </Text>
+          </button>
+        </HStack>
+        <IconButton
+          size="2xs"
+          variant="ghost"
+          color="fg.muted"
+          aria-label={impactLabel}
+          title={impactLabel}
+          onClick={() => go({ column: column.id, panel: "impact", edge: undefined })}
+        >
+          <FiZap />
+        </IconButton>
       </HStack>
       {chosen && <Derivation column={column} />}
     </Box>

@@ -2,6 +2,7 @@ import { Flex, Heading, HStack, Icon, IconButton, Stack, Tabs, Text } from "@cha
 import { useEffect, useRef } from "react";
 import { FiCrosshair, FiX } from "react-icons/fi";
 import { useAddress } from "../address";
+import { Answer, answerIn, Questions } from "../answers/Questions";
 import { useDataset } from "../api/lineal";
 import type { DatasetDetail } from "../api/types";
 import { kindOf } from "../parts/kinds";
@@ -10,6 +11,7 @@ import { About } from "./About";
 import { Checks } from "./Checks";
 import { Columns } from "./Columns";
 import { History } from "./History";
+import { Trends } from "./Trends";
 import { Writers } from "./Writers";
 
 const TABS = [
@@ -21,6 +23,12 @@ const TABS = [
     label: "History",
     Body: History,
     has: (d: DatasetDetail) => d.schema_history.length > 0,
+  },
+  {
+    name: "trends",
+    label: "Trends",
+    Body: Trends,
+    has: (d: DatasetDetail) => d.writers.length + d.checks.length + d.schema_history.length > 0,
   },
   { name: "tests", label: "Tests", Body: Checks, has: (d: DatasetDetail) => d.checks.length > 0 },
 ];
@@ -70,9 +78,9 @@ function Sheets({ dataset }: { dataset: DatasetDetail }) {
       flex={1}
       minHeight={0}
     >
-      <Tabs.List paddingX={1} flexShrink={0}>
+      <Tabs.List paddingX={1.5} flexShrink={0}>
         {tabs.map(({ name, label }) => (
-          <Tabs.Trigger key={name} value={name} paddingX={2.5}>
+          <Tabs.Trigger key={name} value={name} paddingX={1.5} minWidth={0}>
             {label}
           </Tabs.Trigger>
         ))}
@@ -106,7 +114,7 @@ function useKeyboardFocus(id: string) {
 }
 
 export function DatasetPanel({ id }: { id: string }) {
-  const { go } = useAddress();
+  const { address, go } = useAddress();
   return (
     <Flex
       ref={useKeyboardFocus(id)}
@@ -125,7 +133,8 @@ export function DatasetPanel({ id }: { id: string }) {
         {(dataset) => (
           <>
             <Title dataset={dataset} />
-            <Sheets dataset={dataset} />
+            <Questions />
+            {answerIn(address.panel) ? <Answer dataset={dataset} /> : <Sheets dataset={dataset} />}
           </>
         )}
       </Loaded>

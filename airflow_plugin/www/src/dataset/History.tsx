@@ -1,15 +1,16 @@
 import { Box, HStack, Stack, Text } from "@chakra-ui/react";
-import { useState } from "react";
 import type { DatasetDetail, SchemaVersion } from "../api/types";
 import { Change } from "../drift/Change";
 import { Origin } from "../drift/Origin";
-import { Facts } from "../parts/Facts";
+import { Fold } from "../parts/Fold";
 import { Paged } from "../parts/Paged";
 import { Time } from "../parts/Time";
 import { counted } from "../parts/words";
+import { SideBySide } from "./SideBySide";
 
-function Version({ version, current }: { version: SchemaVersion; current: boolean }) {
-  const [open, setOpen] = useState(false);
+type Props = { version: SchemaVersion; older?: SchemaVersion; current: boolean };
+
+function Version({ version, older, current }: Props) {
   return (
     <Stack gap={1.5}>
       <HStack justify="space-between">
@@ -26,13 +27,13 @@ function Version({ version, current }: { version: SchemaVersion; current: boolea
         {(event) => <Change key={event.change + event.column} event={event} />}
       </Paged>
       <Origin {...version.changes[0]} job={version.job} run={version.run} commit={version.commit} />
-      <Box asChild fontSize="xs">
-        <details onToggle={(event) => setOpen(event.currentTarget.open)}>
-          <Box as="summary" cursor="pointer" color="fg.muted">
-            {counted(version.columns.length, "column")}
-          </Box>
-          {open && <Facts facts={version.columns.map(({ name, type }) => [name, type ?? "unknown type"])} />}
-        </details>
+      <Box fontSize="xs">
+        <Fold
+          label={older ? "Beside the version before" : counted(version.columns.length, "column")}
+          startsOpen={current}
+        >
+          <SideBySide older={older} version={version} />
+        </Fold>
       </Box>
     </Stack>
   );
@@ -42,7 +43,14 @@ export function History({ dataset: { schema_history: versions } }: { dataset: Da
   return (
     <Stack gap={4}>
       <Paged items={versions} first={10}>
-        {(version) => <Version key={version.since} version={version} current={version === versions[0]} />}
+        {(version) => (
+          <Version
+            key={version.since}
+            version={version}
+            older={versions[versions.indexOf(version) + 1]}
+            current={version === versions[0]}
+          />
+        )}
       </Paged>
     </Stack>
   );

@@ -1,17 +1,9 @@
-import { Text } from "@chakra-ui/react";
 import { dagPage, useDagFile } from "../api/airflow";
 import type { JobDetail } from "../api/types";
 import { Code } from "../parts/Code";
 import { PageLink } from "../parts/links";
+import { Remark } from "../parts/Remark";
 import { Section } from "../parts/Section";
-
-function Remark({ children }: { children: React.ReactNode }) {
-  return (
-    <Text fontSize="xs" color="fg.muted" overflowWrap="anywhere">
-      {children}
-    </Text>
-  );
-}
 
 /** Lineal keeps no Python source: it comes from Airflow, under Airflow's own permission. */
 function TaskSource({ job, first, last }: { job: JobDetail; first: number; last: number }) {

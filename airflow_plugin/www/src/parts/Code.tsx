@@ -20,6 +20,16 @@ const theme: PrismTheme = {
 // Colouring makes an element of every word, which generated SQL has too many of.
 const LONGEST_COLOURED = 30_000;
 
+const DIFF_COLOURS: Record<string, string> = { "+": "green.subtle", "-": "red.subtle" };
+
+function DiffLines({ text }: { text: string }) {
+  return text.split("\n").map((line, row) => (
+    <Box key={row} bg={DIFF_COLOURS[line.charAt(0)]} minWidth="fit-content">
+      {line}
+    </Box>
+  ));
+}
+
 export function Code({ text, language }: { text: string; language: string }) {
   const code = text.replace(/^\s*\n/, "").trimEnd();
   return (
@@ -35,7 +45,9 @@ export function Code({ text, language }: { text: string; language: string }) {
       fontSize="xs"
       whiteSpace={code.includes("\n") ? "pre" : "pre-wrap"}
     >
-      {code.length > LONGEST_COLOURED ? (
+      {language === "diff" ? (
+        <DiffLines text={code} />
+      ) : code.length > LONGEST_COLOURED ? (
         code
       ) : (
         <Highlight code={code} language={language} theme={theme}>

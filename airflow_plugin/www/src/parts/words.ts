@@ -9,3 +9,15 @@ export const parentName = ({ name, label }: { name: string; label: string }) =>
   name.endsWith(label) ? name.slice(0, Math.max(0, name.length - label.length - 1)) : "";
 
 export const lastPart = (name: string) => name.split(name.includes("/") ? "/" : ".").at(-1) || name;
+
+const UNITS = [
+  ["d", 86_400],
+  ["h", 3600],
+  ["min", 60],
+  ["s", 1],
+] as const;
+
+export function duration(seconds: number) {
+  const [unit, size] = UNITS.find(([, length]) => seconds >= length) ?? ["ms", 0.001];
+  return `${(seconds / size).toLocaleString("en", { maximumSignificantDigits: 3 })} ${unit}`;
+}
