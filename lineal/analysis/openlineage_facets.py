@@ -9,6 +9,7 @@ from typing import Any
 from lineal.analysis.column_lineage import ColumnLineage
 from lineal.analysis.facts import DatasetFacts
 from lineal.model import identity
+from lineal.model.subtypes import COUNT, OPENLINEAGE_SUBTYPES
 
 Json = dict[str, Any]
 Field = tuple[int, str]
@@ -110,9 +111,18 @@ def _input_fields(edges: Iterable[tuple[Field, str, str]], names: dict[int, Json
     kinds: dict[Field, list[Json]] = defaultdict(list)
     for source, relation, subtype in sorted(edges):
         if source[0] in names:
-            kinds[source].append(_given(type=relation.upper(), subtype=subtype.upper() or None))
+            kinds[source].append(_transformation(relation, subtype))
     fields = (names[key] | {"field": name, "transformations": each} for (key, name), each in kinds.items())
     return sorted(fields, key=lambda each: (each["namespace"], each["name"], each["field"]))
+
+
+def _transformation(relation: str, subtype: str) -> Json:
+    return _given(
+        type=relation.upper(),
+        subtype=OPENLINEAGE_SUBTYPES.get(subtype, subtype).upper() or None,
+        masking=subtype in OPENLINEAGE_SUBTYPES or None,
+        description=COUNT if subtype == COUNT else None,
+    )
 
 
 def _tag(label: str, column: str | None) -> Json:

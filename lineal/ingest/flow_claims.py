@@ -79,7 +79,7 @@ class LinkedFlow:
         claim.add_input(source.dataset, opaque=bool(gap))
         claim.gap = claim.gap or gap
         for column, subtype in () if gap else copy.columns():
-            expression = f"hash({column})" if subtype == "transformation" else None
+            expression = f"hash({column})" if subtype == "hash" else None
             for name in _arrives_as(copy.target, column):
                 target_id = claim.add_column(name, expression, None if subtype else "constant")
                 if subtype:

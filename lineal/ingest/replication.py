@@ -31,7 +31,7 @@ class Copy:
             elif rule.columns.takes(name) and matches_any(rule.blanked, name):
                 yield column, None
             elif rule.columns.takes(name):
-                yield column, "transformation" if matches_any(rule.hashed, name) else "identity"
+                yield column, "hash" if matches_any(rule.hashed, name) else "identity"
 
 
 def copies(rule: Replication, directory: Directory) -> Iterator[Copy]:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from lineal.model.subtypes import DirectKind
+
 if TYPE_CHECKING:
     from lineal.sql.source import Source
 
-DirectKind = Literal["identity", "transformation", "aggregation"]
 IndirectKind = Literal["join", "filter", "group_by", "sort", "window", "conditional"]
 Action = Literal["query", "create", "insert", "update", "delete", "merge", "alter", "drop", "other"]
 

@@ -8,8 +8,9 @@ from enum import IntEnum
 from itertools import repeat
 from typing import TYPE_CHECKING
 
+from lineal.model.subtypes import DIRECT_KINDS, MERGED, THROUGH, DirectKind
 from lineal.sql.limits import MAX_COLUMNS, Unresolvable
-from lineal.sql.result import ColumnName, DirectKind, IndirectKind, TableName
+from lineal.sql.result import ColumnName, IndirectKind, TableName
 
 if TYPE_CHECKING:
     from sqlglot import exp
@@ -58,23 +59,18 @@ def derive(uses: Sequence[Use]) -> Value:
     indirect: set[tuple[ColumnName, IndirectKind]] = set()
     gap, counts_rows = None, False
     for value, role in uses:
-        if role == "transformation" or role == "identity":
+        if passed := THROUGH.get(role):
             for column, kind in value.direct.items():
-                if kind == "aggregation":
-                    direct[column] = kind
-                elif direct.get(column, "identity") == "identity":
-                    direct[column] = role if kind == "identity" else kind
+                known = direct.get(column)
+                direct[column] = MERGED[known][passed[kind]] if known else passed[kind]
             if value.indirect:
                 indirect |= value.indirect
-        elif role == "aggregation":
-            for column in value.direct:
-                direct[column] = role
-            indirect |= value.indirect
         else:
+            steering: IndirectKind = role  # type: ignore[assignment]
             for column in value.direct:
-                indirect.add((column, role))
+                indirect.add((column, steering))
             for column, _ in value.indirect:
-                indirect.add((column, role))
+                indirect.add((column, steering))
         gap = gap or value.gap
         counts_rows = counts_rows or value.counts_rows
     return Value(direct, indirect, (), gap, counts_rows, uses)
@@ -92,7 +88,7 @@ def derive_with_fields(uses: Sequence[Use]) -> Value:
     return value
 
 
-DIRECT_ROLES = frozenset({"identity", "transformation", "aggregation"})
+DIRECT_ROLES = frozenset(DIRECT_KINDS)
 
 
 def once(make: Callable[[], Relation]) -> Callable[[], Relation]:

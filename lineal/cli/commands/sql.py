@@ -11,6 +11,7 @@ import typer
 from lineal.cli.output import JsonOption, console, printable
 from lineal.errors import InputError
 from lineal.files import read_text, text_of
+from lineal.model.subtypes import DIRECT_KINDS
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -145,9 +146,8 @@ def _table(columns: dict[str, Any]) -> "Table":
 
 
 def _steering(item: dict[str, Any], separator: str) -> str:
-    direct = ("identity", "transformation", "aggregation")
     return separator.join(
-        f"{name} ({', '.join(kind for kind in item['kinds'][name] if kind not in direct)})"
+        f"{name} ({', '.join(kind for kind in item['kinds'][name] if kind not in DIRECT_KINDS)})"
         for name in item["indirect"]
     )
 

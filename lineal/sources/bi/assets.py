@@ -22,8 +22,7 @@ from lineal.model.observation import (
     Scope,
     Statement,
 )
-
-_STRENGTH = ("identity", "transformation", "aggregation")
+from lineal.model.subtypes import THROUGH
 
 
 def asset_ref(project: str, kind: str, name: str) -> DatasetRef:
@@ -54,10 +53,10 @@ class Value:
         """The value after a transformation or aggregation, or as a filter, join or other condition."""
 
         def passed(source: Source) -> Source:
-            if subtype not in _STRENGTH:
+            if subtype not in THROUGH:
                 return source._replace(relation="indirect", subtype=subtype)
             if source.relation == "direct":
-                return source._replace(subtype=max(source.subtype, subtype, key=_STRENGTH.index))
+                return source._replace(subtype=THROUGH[subtype][source.subtype])
             return source
 
         return Value(tuple(map(passed, self.sources)), self.gap, self.counts_rows)

@@ -125,6 +125,7 @@ class Views:
             parts.append(self._sql_value(view, block["sql_distinct_key"]).through("group_by"))
         parts += [self.value(view, each["field"]).through("filter") for each in block.get("filters", ())]
         change = "aggregation" if field.kind == "measure" else "transformation"
+        change = "count" if kind in ("count", "count_distinct") else change
         return combined(parts).through("identity" if kind in _PLAIN_TYPES else change)
 
     def _sql_value(self, view: str, sql: str) -> Value:

@@ -84,6 +84,9 @@ class Identifier(TypedDict, total=False):
 class Transformation(TypedDict, total=False):
     type: Text | None
     subtype: Annotated[Text, StringConstraints(max_length=100)] | None
+    masking: bool | None
+    # Other descriptions may quote literals. This one tells a count from an aggregate of hashes.
+    description: Annotated[object, AfterValidator(lambda text: text if text == "count" else None)]
 
 
 class InputField(Identifier, total=False):

@@ -70,7 +70,8 @@ def _field(entry: str | Json, dataset: Dataset, *, is_metric: bool) -> tuple[str
         return name, dataset.asset.value_of(sql) if is_column else dataset.value_of_sql(sql)
     if column := (entry.get("column") or {}).get("column_name"):
         name = entry.get("label") or f"{entry.get('aggregate')}({column})"
-        return name, dataset.asset.value_of(column).through("aggregation")
+        is_count = entry.get("aggregate") in ("COUNT", "COUNT_DISTINCT")
+        return name, dataset.asset.value_of(column).through("count" if is_count else "aggregation")
     return (
         _field(entry["value"], dataset, is_metric=True)
         if entry.get("type") == "metric" and entry.get("value")

@@ -2,12 +2,13 @@
 
 from sqlglot import exp
 
+from lineal.model.subtypes import COUNT, HASH, THROUGH, DirectKind
 from lineal.sql.dialects import word_set
 from lineal.sql.expressions.members import collect_struct
 from lineal.sql.expressions.walk import collect, handles, steer
 from lineal.sql.result import IndirectKind
 from lineal.sql.scope import Scope
-from lineal.sql.values import CONSTANT, DIRECT_ROLES, ROW_COUNT, Role, Use, Value
+from lineal.sql.values import CONSTANT, ROW_COUNT, Role, Use, Value
 
 _STEERING_ARGUMENTS: dict[type, dict[str, IndirectKind]] = {
     exp.If: {"this": "conditional"},
@@ -31,6 +32,15 @@ _AGGREGATE_NAMES = word_set(
     "arbitrary bit_and bit_or entropy every favg fsum geomean geometric_mean histogram list listagg mad "
     "checksum product total weighted_avg wavg collect_list collect_set mean try_sum try_avg"
 )
+_COUNTS = frozenset({exp.Count, exp.CountIf, exp.ApproxDistinct, exp.RegrCount})
+_HASHES = frozenset(
+    {exp.MD5, exp.MD5Digest, exp.MD5NumberLower64, exp.MD5NumberUpper64, exp.SHA, exp.SHA1Digest, exp.SHA2}
+    | {exp.SHA2Digest, exp.StandardHash, exp.FarmFingerprint, exp.CityHash64, exp.HashAgg}
+)
+_HASH_NAMES = word_set(
+    "hash hashbytes hashtext digest hmac crypt hmac_sha256 hmac_sha512 sha224 sha256 sha384 sha512 "
+    "md5_number ora_hash fnv_hash murmur3 murmur3_32_hash siphash64 siphash128 xxhash64"
+)
 _DATE_PARTS = word_set(
     "year quarter month week day hour minute second millisecond microsecond nanosecond epoch dow doy "
     "dayofweek dayofyear isoweek isoyear weekday yy yyyy qq mm wk dd hh mi ss ms"
@@ -44,14 +54,18 @@ def is_aggregate(node: exp.Expr) -> bool:
     return isinstance(node, exp.AggFunc) and not isinstance(node, _PICKS_ONE_ROW)
 
 
-def _aggregated(role: Role) -> Role:
-    return "aggregation" if role in DIRECT_ROLES else role
+def _through(role: Role, kind: DirectKind) -> Role:
+    return THROUGH[kind].get(role, role)
 
 
-@handles(*(kind for kind in exp.ALL_FUNCTIONS if issubclass(kind, exp.AggFunc)), *_STEERING_ARGUMENTS)
+@handles(
+    *(kind for kind in exp.ALL_FUNCTIONS if issubclass(kind, exp.AggFunc)), *_STEERING_ARGUMENTS, *_HASHES
+)
 def _function(node: exp.Expr, scope: Scope, role: Role, uses: list[Use]) -> None:
+    if type(node) in _HASHES:
+        role = _through(role, HASH)
     if is_aggregate(node):
-        role = _aggregated(role)
+        role = _through(role, COUNT if type(node) in _COUNTS else "aggregation")
         uses.append((ROW_COUNT, role))
     steering = _STEERING_ARGUMENTS.get(type(node))
     if steering is None:
@@ -87,6 +101,8 @@ def _anonymous(node: exp.Anonymous, scope: Scope, role: Role, uses: list[Use]) -
         uses.extend((inserted.find(scope.reading.name(a)) or CONSTANT, role) for a in arguments)
     elif name in ("row", "struct_insert"):
         collect_struct(node, scope, role, uses)
+    elif name in _HASH_NAMES:
+        collect(arguments, scope, _through(role, HASH), uses)
     elif "date" in name or "time" in name:
         collect([a for a in arguments if not _is_date_part(a, scope)], scope, role, uses)
     else:
@@ -129,7 +145,12 @@ def _window(node: exp.Window, scope: Scope, role: Role, uses: list[Use]) -> None
 def _within_group(node: exp.WithinGroup, scope: Scope, role: Role, uses: list[Use]) -> None:
     collect(node.this, scope, role, uses)
     flows = isinstance(node.this, _ORDERED_SET_AGGREGATES) or "percentile" in node.this.name.lower()
-    collect(node.expression.expressions, scope, _aggregated(role) if flows else steer(role, "sort"), uses)
+    collect(
+        node.expression.expressions,
+        scope,
+        _through(role, "aggregation") if flows else steer(role, "sort"),
+        uses,
+    )
 
 
 @handles(exp.Subquery, exp.Select, exp.Union, exp.Except, exp.Intersect)
