@@ -36,7 +36,8 @@ _TAMPER = """{% macro tamper() %}{% if execute %}
 
 def _models() -> dict[str, str]:
     models = {
-        "stg_customers": "select id as customer_id, upper(country) as country from {{ source('raw', 'customers') }}",
+        "stg_customers": "select id as customer_id, upper(country) as country"
+        " from {{ source('raw', 'customers') }}",
         "stg_channels": "select id as channel_id, fee, tier from {{ source('raw', 'channels') }}",
     }
     for lane in LANES:
@@ -59,8 +60,8 @@ left join {{{{ ref('stg_channels') }}}} as c on c.channel_id = t.channel_id
 where status <> 'test'"""
     models["stg_payments"] = "{{ config(materialized='view') }}\n" + models["stg_payments"]
     totals = ", ".join(
-        f"{lane} as (select country, sum(amount::double * (1 - fee)) as total from {{{{ ref('fct_{lane}') }}}}"
-        " where status = 'paid' group by 1)"
+        f"{lane} as (select country, sum(amount::double * (1 - fee)) as total"
+        f" from {{{{ ref('fct_{lane}') }}}} where status = 'paid' group by 1)"
         for lane in LANES
     )
     models["kpis"] = f"""with {totals}
@@ -259,8 +260,10 @@ def _load(number: int, day: Day) -> list[str]:
         "create schema if not exists raw",
         "create or replace table raw.tampering (model text, sql text)",
         f"""create or replace table raw.customers as
-            select i as id, ['de', 'fr', 'us', 'jp', 'br'][1 + i % 5] as country from range({800 + 6 * number}) t(i)""",
-        "create or replace table raw.channels as select i as id, i / 100 as fee, i % 3 as tier from range(8) t(i)",
+            select i as id, ['de', 'fr', 'us', 'jp', 'br'][1 + i % 5] as country
+            from range({800 + 6 * number}) t(i)""",
+        """create or replace table raw.channels as
+            select i as id, i / 100 as fee, i % 3 as tier from range(8) t(i)""",
     ]
     for lane in LANES:
         chance = random.Random(f"{lane}{number}")
@@ -270,7 +273,8 @@ def _load(number: int, day: Day) -> list[str]:
         if lane == day.not_loaded:
             continue
         die = f"(hash(i, {number}, '{lane}', {{0}}) % {{0}})::int".format
-        statements.append(f"""insert into raw.{lane} select {number * 10000} + i, {die(800)}, {die(8)}, {number},
+        statements.append(f"""insert into raw.{lane}
+            select {number * 10000} + i, {die(800)}, {die(8)}, {number},
             case when {die(100)} < 70 then 'paid' when {die(100)} < 98 then 'open' else 'test' end,
             case when {die(200)} > 0 then round(exp(2 + {die(1000)} / 350), 2) end,
             ['Gift', 'Rush', null][1 + {die(3)}], make_timestamp({FIRST_DAY + number * DAY + 5 * 3600}000000)

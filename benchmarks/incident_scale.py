@@ -42,7 +42,7 @@ def table(name: str) -> DatasetRef:
 
 
 def day_of_runs(day: int) -> Observation:
-    """A binary tree of unions with `t0` at its root. On the last day, the deepest source loses half its rows."""
+    """A binary tree of unions with `t0` at its root. On the last day, a source loses half its rows."""
     at, chance = FIRST_DAY + day * DAY, random.Random(day)
     observation = Observation("dbt", at, Scope("shop", "shop"))
     spoiled = {TABLES // 2**level - 1 for level in range(8)} if day == DAYS - 1 else set()
@@ -96,7 +96,8 @@ def main() -> None:
             with store.read() as connection:
                 report = get_incident(Lens(connection, as_of=FIRST_DAY + (DAYS - 0.5) * DAY), "t0")
             print(
-                f"{time.process_time() - start:.2f} s CPU, {len(report.upstream) - 1} upstream. {report.summary}"
+                f"{time.process_time() - start:.2f} s CPU, {len(report.upstream) - 1} upstream.",
+                report.summary,
             )
 
 

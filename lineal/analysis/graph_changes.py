@@ -7,7 +7,7 @@ from typing import Any, Literal
 from sqlalchemy import and_, func, select, union
 
 from lineal.analysis import finding
-from lineal.analysis.facts import RESTRICTED, DatasetFacts, describe
+from lineal.analysis.facts import DatasetFacts, describe
 from lineal.analysis.lens import Lens, moment
 from lineal.analysis.walk import Side, walk
 from lineal.errors import NotFoundError
@@ -38,6 +38,9 @@ def graph_changes(lens: Lens, since: float, name: str | None = None) -> GraphCha
     if name:
         touched &= _lineage_of(views, name)
     before, after = (_State(view, touched) for view in views)
+    rewritten = {key for key in before.present & after.present if before.claims[key] != after.claims[key]}
+    for state in (before, after):
+        state.load_flows(rewritten)
     changed = (_compare(key, before, after) for key in before.present | after.present)
     found = sorted(filter(None, changed), key=lambda each: (each.name, each.id))
     return GraphChanges(since=moment(since), until=moment(lens.now), datasets=found)
@@ -87,20 +90,21 @@ class _State:
                 self.jobs[output][job].add(code_id)
                 self.claims[output].add(claim_id)
         self.inputs = self._inputs()
+        self.flows: dict[int, set[tuple[str, str | None, str]]] = defaultdict(set)
 
-    def flows(self, dataset_id: int) -> set[tuple[str, str | None, str]]:
-        edges, target = column_edges.c, columns.alias()
-        made = select(columns.c.id).where(columns.c.dataset_id == dataset_id)
-        query = (
-            select(columns.c.dataset_id, columns.c.name, target.c.name, edges.relation)
-            .join_from(column_edges, columns, columns.c.id == edges.source_id)
-            .outerjoin(target, target.c.id == edges.target_id)
-            .where(edges.claim_id.in_(self.claims[dataset_id]), edges.relation != "reference")
-        )
-        targets = [dataset_id, *self._lens.connection.scalars(made)]
-        names = self.inputs[dataset_id]
-        rows = self._lens.fetch(query, edges.target_id, targets)
-        return {(f"{names.get(key, RESTRICTED)}.{name}", column, kind) for key, name, column, kind in rows}
+    def load_flows(self, dataset_ids: set[int]) -> None:
+        edges, lens = column_edges.c, self._lens
+        made = select(columns.c.id, columns.c.dataset_id, columns.c.name)
+        targets = {key: rest for key, *rest in lens.fetch(made, columns.c.dataset_id, dataset_ids)}
+        targets |= {key: [key, None] for key in dataset_ids}
+        query = select(edges.target_id, edges.claim_id, columns.c.dataset_id, columns.c.name, edges.relation)
+        query = query.join(columns, columns.c.id == edges.source_id).where(edges.relation != "reference")
+        for target, claim_id, source, name, relation in lens.fetch(query, edges.target_id, targets):
+            key, column = targets[target]
+            if claim_id in self.claims[key]:
+                self.flows[key].add(
+                    (f"{self.inputs[key].get(source, self.facts[key].name)}.{name}", column, relation)
+                )
 
     def _existing(self, dataset_ids: set[int]) -> set[int]:
         """Descriptions have no history, so a dataset counts while a job uses it, or else once measured."""
@@ -149,11 +153,10 @@ def _compare(key: int, before: _State, after: _State) -> ChangedDataset | None:
             fact, before.columns[key], after.columns[key]
         )
         details["jobs_edited"] = sorted(job for job in old.keys() & new.keys() if new[job] - old[job])
-        if before.claims[key] != after.claims[key]:
-            for field, flows in _added_and_removed("flows", before.flows(key), after.flows(key)).items():
-                details[field] = [
-                    Flow(source=source, column=column, relation=kind) for source, column, kind in flows
-                ]
+        for field, flows in _added_and_removed("flows", before.flows[key], after.flows[key]).items():
+            details[field] = [
+                Flow(source=source, column=column, relation=kind) for source, column, kind in flows
+            ]
         if not any(details.values()):
             return None
     return ChangedDataset(id=public_id(key), name=fact.name, type=fact.type, change=change, **details)

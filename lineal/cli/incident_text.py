@@ -24,11 +24,19 @@ def print_incident(incident: Incident, everything: bool) -> None:
 
 def print_signals(signals: Signals) -> None:
     lines = [_line(f"{signals.name}, {signals.since:{_TIME}} to {signals.until:{_TIME}} UTC", "bold")]
-    labels = [
-        SUBJECTS[each.metric] + (f" of {each.column}" if each.column else "") for each in signals.series
+    columns = {each.column for each in signals.series if each.column}
+    shown = [
+        each
+        for each in signals.series
+        if not each.column or len(columns) == 1 or any(point.usual is not None for point in each.points)
     ]
-    for label, series in zip(labels, signals.series, strict=True):
+    labels = [SUBJECTS[each.metric] + (f" of {each.column}" if each.column else "") for each in shown]
+    for label, series in zip(labels, shown, strict=True):
         lines.append(_line(f"  {label:{max(map(len, labels))}}  ").append(_chart(series)))
+    if len(shown) < len(signals.series):
+        lines.append(
+            _line(f"  {len(columns):,} columns have profiles. Name one to see all of its own.", "dim")
+        )
     if not signals.series:
         lines.append(_line("  Nothing was measured in this period.", "dim"))
     lines += [_line(f"  {mark.at:{_TIME}}  {mark.text}") for mark in signals.marks]

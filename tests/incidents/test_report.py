@@ -175,3 +175,18 @@ def test_half_a_load_shows_in_a_table_that_keeps_every_day(seed):
     assert track.shifts(0) == {}
     halved = replace(track, values=[*sizes[:-1], (sizes[-1] + sizes[-2]) / 2])
     assert list(halved.shifts(0)) == [34]
+
+
+def test_a_renamed_source_column_explains_the_failure_and_what_it_blocks(store):
+    load, build = morning(0, raw="id int, cents int, note text, status text")
+    staged, mart = build.jobs
+    staged.run.state, mart.run.state = "failed", "skipped"
+    staged.lineage.evidence = mart.lineage.evidence = "intended"
+    live(store, load, build, days=2)
+    incident = report(store)
+    assert (accused(incident), incident.causes[0].summary) == (
+        [("raw", True)],
+        "column amount was renamed to cents",
+    )
+    effects = {short(each.name): each.effect for each in incident.fallout.affected if each.id}
+    assert effects == {"staged": "breaks", "mart": "blocked"}

@@ -8,19 +8,19 @@ from typing import Any
 from sqlalchemy import exists, select
 
 from lineal.analysis.drift import Drift, find_drift, pinned_runs
-from lineal.analysis.impact import ProposedChange, assess
+from lineal.analysis.impact import assess
 from lineal.analysis.incidents.examination import spelled_change
+from lineal.analysis.incidents.fallout import as_change
 from lineal.analysis.lens import Lens, moment
 from lineal.analysis.runs import last_runs
 from lineal.analysis.tasks import current_tasks
-from lineal.analysis.walk import Place
 from lineal.model.alerts import Alert
-from lineal.model.impact import Affected, ChangeKind, Unknown
+from lineal.model.impact import Affected, Unknown
 from lineal.model.observation import PASSING_STATES
-from lineal.model.results import Change, DriftEvent
+from lineal.model.results import DriftEvent
 from lineal.store import bulk
 from lineal.store.alert_tables import alerts, examined_versions
-from lineal.store.ids import column_id, id_of, public_id
+from lineal.store.ids import id_of, public_id
 from lineal.store.tables import claims, datasets, runs, schema_versions, spans
 
 QUIET_SECONDS = 60
@@ -28,12 +28,6 @@ QUIET_SECONDS = 60
 LONGEST_WAIT_SECONDS = 3600
 _STALE_SECONDS = 7 * 86400
 """Drift older than this, from while alerts were off, is no longer news."""
-_KINDS: dict[Change, ChangeKind] = {
-    "added": "add",
-    "removed": "drop",
-    "renamed": "rename",
-    "retyped": "retype",
-}
 VersionKey = tuple[int, float]
 
 
@@ -156,10 +150,7 @@ def _reach(lens: Lens, drifts: list[Drift]) -> list[list[Affected | Unknown]]:
     """What each change does to the lineage that held before it, which the change may since have cut."""
     by_time = defaultdict(list)
     for number, drift in enumerate(drifts):
-        column, kind, before, _ = drift.change
-        old_name = before if kind == "renamed" and before else column
-        place = Place(column_id(drift.dataset_id, old_name), drift.dataset_id)
-        by_time[drift.previous.last_seen].append(ProposedChange(place, _KINDS[kind], str(number)))
+        by_time[drift.previous.last_seen].append(as_change(drift, str(number)))
     reached: list[list[Affected | Unknown]] = [[] for _ in drifts]
     edits = _last_edits(lens, min(by_time)) if by_time else {}
     for time, changes in by_time.items():

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from lineal.analysis.drift import Drift
 from lineal.analysis.lens import moment
 from lineal.model.incident import EvidenceKind
 from lineal.model.signals import Metric
@@ -29,6 +30,7 @@ class Clue:
     column: str | None = None
     metric: Metric | None = None
     diff: str | None = None
+    drift: Drift | None = None
 
 
 def when(seconds: float) -> str:

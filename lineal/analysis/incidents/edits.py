@@ -20,7 +20,7 @@ from lineal.sql.fingerprints.differences import Difference, differences
 from lineal.store import bulk
 from lineal.store.ids import NOTHING
 from lineal.store.schema_history import SchemaHistory, load_histories
-from lineal.store.tables import codes, readings, runs, scopes, sightings
+from lineal.store.tables import codes, launches, readings, scopes, sightings
 
 _NAMED_COLUMNS = 4
 
@@ -112,23 +112,21 @@ class EditReader:
         return Job(Observation("", side.at, Scope("", "")), report)
 
     def _diff(self, edit: Edit) -> str | None:
-        connection, job = self._lens.connection, self._history.jobs[edit.job_id]
-        dags = {
-            connection.scalar(select(runs.c.dag_id).where(runs.c.id == edit.run_id)),
-            connection.scalar(select(scopes.c.dag_id).where(scopes.c.id == job.scope_id)),
-        }
-        if not all(map(self._lens.rights.may_read_code, filter(None, dags))):
+        own = select(scopes.c.dag_id).where(scopes.c.id == self._history.jobs[edit.job_id].scope_id)
+        query = own.union(select(launches.c.dag_id).where(launches.c.job_id == edit.job_id))
+        dags = list(filter(None, self._lens.connection.scalars(query)))
+        if dags and not any(map(self._lens.rights.may_read_code, dags)):
             return None
         return "\n".join(self._diff_lines(edit)) or None
 
     def _diff_lines(self, edit: Edit) -> list[str]:
         sides = edit.before, edit.after
-        stored = [self._codes[side.code_id] for side in sides]
-        texts = [code.text or "" for code in stored]
+        stored = [self._codes.get(side.code_id) for side in sides]
+        texts = [(code and code.text) or "" for code in stored]
         if texts[0] == texts[1]:
             # A macro changed, or the Python around the SQL.
             texts = [";\n".join(each.sql for each in self._job(side).lineage.statements) for side in sides]
-        paths = [code.path or self._history.jobs[edit.job_id].name for code in stored]
+        paths = [(code and code.path) or self._history.jobs[edit.job_id].name for code in stored]
         old, new = (text.splitlines() for text in texts)
         return list(difflib.unified_diff(old, new, paths[0], paths[1], lineterm="", n=2))
 

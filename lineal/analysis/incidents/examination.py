@@ -74,4 +74,4 @@ def _drift_clues(drifts: list[Drift], columns: Collection[str] | None) -> Iterab
         elif drift.reverted_at or drift.reverts:
             role = "past"
         text = spelled_change(drift.change) + (" (since reverted)" if drift.reverted_at else "")
-        yield Clue("drift", role, drift.version.since, text, drift.version.run_id, column)
+        yield Clue("drift", role, drift.version.since, text, drift.version.run_id, column, drift=drift)

@@ -3,15 +3,23 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from lineal.analysis.drift import Drift
 from lineal.analysis.impact import ProposedChange, assess
 from lineal.analysis.incidents.clues import Clue, when
 from lineal.analysis.lens import Lens
 from lineal.analysis.walk import Place
-from lineal.model.impact import Impact
+from lineal.model.impact import ChangeKind, Impact
 from lineal.model.incident import Cause, Hop
+from lineal.model.results import Change
 from lineal.store.ids import column_id
 
 _LISTED = 8
+_KINDS: dict[Change, ChangeKind] = {
+    "added": "add",
+    "removed": "drop",
+    "renamed": "rename",
+    "retyped": "retype",
+}
 
 
 def reach_of(lens: Lens, dataset_id: int, name: str, clues: list[Clue]) -> Impact:
@@ -19,14 +27,24 @@ def reach_of(lens: Lens, dataset_id: int, name: str, clues: list[Clue]) -> Impac
     harm = [clue for clue in clues if clue.role in ("fault", "symptom")]
     if not harm or not all(clue.kind in ("drift", "distribution") for clue in harm):
         return assess(lens, [ProposedChange(Place.of_dataset(dataset_id), "rows", name)])
-    names = {clue.column for clue in harm if clue.column}
     changes = [
-        ProposedChange(Place(column_id(dataset_id, each), dataset_id), "logic", f"{name}.{each}")
-        for each in names
+        as_change(clue.drift, f"{name}.{clue.column}")
+        if clue.drift
+        else ProposedChange(
+            Place(column_id(dataset_id, clue.column or ""), dataset_id), "logic", f"{name}.{clue.column}"
+        )
+        for clue in harm
     ]
-    # A column that is gone has readers only in the lineage from before.
-    impact = assess(lens, changes)
-    return impact if impact.affected else assess(lens.at(min(clue.at for clue in harm) - 1), changes)
+    # A column that is gone may have readers only in the lineage from before.
+    before = [clue.drift.previous.last_seen for clue in harm if clue.drift]
+    return assess(lens.at(min(before)) if before else lens, changes)
+
+
+def as_change(drift: Drift, cause: str) -> ProposedChange:
+    """To be assessed on the lineage that held before the drift."""
+    column, kind, before, _ = drift.change
+    old_name = before if kind == "renamed" and before else column
+    return ProposedChange(Place(column_id(drift.dataset_id, old_name), drift.dataset_id), _KINDS[kind], cause)
 
 
 def message(cause: Cause, impact: Impact, confirmed: list[Hop]) -> str:

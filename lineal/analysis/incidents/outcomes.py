@@ -1,5 +1,6 @@
 """Clues in how runs and tests ended, and when."""
 
+from bisect import bisect
 from collections.abc import Collection, Iterator
 from itertools import pairwise, takewhile
 from statistics import median
@@ -62,11 +63,10 @@ def _delay(done: list[float], since: float, until: float) -> tuple[float, float 
     slack = max(_LEAST_SLACK, gap / 20, 6 * jitter)
     late = None
     for due in _due_times(calendar, min(since, done[-1]), until - slack):
-        came = next((time for time in done if time > due - gap / 2), None)
-        if came is None:
+        if (index := bisect(done, due - gap / 2)) == len(done):
             return due, None
-        if came > due + slack and due >= since:
-            late = late or (due, came)
+        if done[index] > due + slack and due >= since:
+            late = late or (due, done[index])
     return late
 
 
