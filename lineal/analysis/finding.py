@@ -1,20 +1,27 @@
 """Finds the dataset or column that a typed NAME means."""
 
 import difflib
-from typing import NamedTuple
+import json
+from collections.abc import Collection
+from functools import reduce
+from operator import add
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, Integer, cast, func, select
 
 from lineal.analysis.lens import Lens
 from lineal.analysis.patterns import names_match
 from lineal.analysis.walk import Place
 from lineal.errors import AmbiguousNameError, NotFoundError
+from lineal.model import identity
 from lineal.store import bulk, naming
 from lineal.store.schema_history import load_histories
-from lineal.store.tables import claim_columns, column_edges, columns, datasets, scopes
+from lineal.store.tables import claim_columns, column_edges, columns, datasets, descriptions, scopes
 
 _MOST_LISTED = 10
 _MOST_COMPARED = 5000
+_MOST_LIKE = 200
+_PIECES = 4
 
 
 class Match(NamedTuple):
@@ -37,6 +44,7 @@ def find(lens: Lens, name: str, *, datasets_only: bool = False) -> Place:
         bare = typed.rpartition("/")[2]
         found = _matches(lens, bare, datasets_only)
         matches = [match for match in found if match.qualified_name.lower() == typed.lower()]
+    matches = matches or _by_title(lens, typed, datasets_only)
     if not matches:
         raise NotFoundError(_unknown(lens, typed))
     best = list(naming.closest_spelled(typed, matches))
@@ -62,23 +70,30 @@ def search(lens: Lens, text: str, limit: int = 20) -> list[Place]:
     folded = text.strip().lower()
     if not folded:
         return []
+    backwards = folded[::-1]
     query = (
         select(datasets.c.id)
-        .where(datasets.c.ending.contains(folded[::-1], autoescape=True))
+        .where(datasets.c.ending.contains(backwards, autoescape=True))
         .order_by(
-            ~naming.starts_with(datasets.c.ending, folded[::-1]),
-            func.length(datasets.c.name),
-            datasets.c.name,
+            ~naming.starts_with(datasets.c.ending, backwards), func.length(datasets.c.name), datasets.c.name
         )
     )
-    named: list[int] = list(lens.connection.scalars(query.limit(limit * 10)))
-    present = lens.present(named)
-    places = [Place.of_dataset(dataset_id) for dataset_id in named if dataset_id in present]
+    places = [Place.of_dataset(row.id) for row in _first_present(lens, query, limit)]
     if len(places) < limit:
         table, _, start = folded.rpartition(".")
-        candidates = _columns(lens, table, naming.starts_with(columns.c.folded, start), limit * 10)
+        candidates = _columns(lens, table, naming.starts_with(columns.c.folded, start), limit * 3)
         places += [match.place for match in sorted(candidates)]
     return places[:limit]
+
+
+def _first_present(lens: Lens, query: bulk.Query, count: int) -> list[Any]:
+    """The first rows of an ordered query of datasets. Only if some are absent does SQL test them all."""
+    rows = lens.connection.execute(query.limit(count)).all()
+    present = lens.present([row.id for row in rows])
+    if len(present) < len(rows) == count:
+        rows = lens.connection.execute(query.where(lens.may_be_present).limit(count * 3)).all()
+        present = lens.present([row.id for row in rows])
+    return [row for row in rows if row.id in present][:count]
 
 
 def _matches(lens: Lens, name: str, datasets_only: bool) -> list[Match]:
@@ -90,6 +105,25 @@ def _matches(lens: Lens, name: str, datasets_only: bool) -> list[Match]:
     for table, column in naming.column_splits(folded):
         matches += _columns(lens, table, columns.c.folded == column)
     return matches or _columns(lens, "", columns.c.folded == folded, _MOST_COMPARED)
+
+
+def _by_title(lens: Lens, typed: str, datasets_only: bool = False) -> list[Match]:
+    """A metric or BI asset, or its field, typed without `PROJECT.KIND:`, or by a metric's label."""
+    folded = typed.lower()
+    rows = lens.connection.execute(datasets.select().where(datasets.c.instance == identity.ASSETS))
+    prefixed = [row for row in rows if ":" in row.name]
+    titles = {(row.id, row.name.lower().partition(":")[2]) for row in prefixed}
+    query = lens.described(select(descriptions.c.dataset_id, descriptions.c.content))
+    metrics = [row.id for row in prefixed if ".metric:" in row.name]
+    for dataset_id, content in lens.fetch(query, descriptions.c.dataset_id, metrics):
+        titles.add((dataset_id, json.loads(content)["properties"].get("label", "").lower()))
+    names = {row.id: row.name for row in prefixed}
+    full_names = {
+        names[dataset_id] + typed[len(title) :]
+        for dataset_id, title in titles
+        if title and f"{folded}.".startswith(f"{title}.")
+    }
+    return sorted({match for name in full_names for match in _matches(lens, name, datasets_only)})
 
 
 def _datasets(lens: Lens, ending: str) -> list[Match]:
@@ -104,7 +138,7 @@ def _columns(lens: Lens, table: str, condition: ColumnElement[bool], limit: int 
     if table:
         rows = lens.fetch(query, columns.c.dataset_id, [match.place.id for match in _datasets(lens, table)])
     else:
-        rows = list(lens.connection.execute(query))
+        rows = list(lens.connection.execute(query.where(lens.may_be_present)))
     present = lens.present({row[1] for row in rows})
     histories = load_histories(lens.connection, present, lens.environment)
     now = {dataset_id: history.columns_at(lens.as_of) or {} for dataset_id, history in histories.items()}
@@ -134,6 +168,8 @@ def suggestions(lens: Lens, name: str) -> list[str]:
     matches = _matches(lens, naming.spellings(name)[-1], datasets_only=False)
     if len(matches) > 1:
         return _told_apart(matches)
+    if not matches and (titled := _by_title(lens, name)):
+        return _told_apart(titled)
     return [near for near in _near_matches(lens, name.lower()) if not names_match(name, near)]
 
 
@@ -162,24 +198,34 @@ def _unknown(lens: Lens, typed: str) -> str:
 
 
 def _near_matches(lens: Lens, typed: str) -> list[str]:
-    words = typed.count(".") + 1
     table, _, _ = typed.rpartition(".")
-    names: dict[str, int] = dict(lens.connection.execute(select(datasets.c.name, datasets.c.id)).all())
+    tables = _like(lens, table)
+    close = {tables[name]: name for name in _closest(tables, table)}
+    their_columns = [
+        f"{close[dataset_id]}.{column}"
+        for dataset_id, history in load_histories(lens.connection, close, lens.environment).items()
+        for column in history.columns_at(lens.as_of) or ()
+    ]
+    return _closest({*_like(lens, typed), *their_columns}, typed)[:5]
 
-    def closest(candidates: dict[str, int], wanted: str, length: int) -> dict[str, int]:
-        def ending(name: str) -> str:
-            return ".".join(name.lower().rpartition("/")[2].split(".")[-length:])
 
-        close = difflib.get_close_matches(wanted, {ending(name) for name in candidates}, 5, cutoff=0.7)
-        ranked = sorted((close.index(ending(name)), name) for name in candidates if ending(name) in close)
-        present = lens.present({candidates[name] for _, name in ranked})
-        return {name: candidates[name] for _, name in ranked if candidates[name] in present}
+def _like(lens: Lens, typed: str) -> dict[str, int]:
+    """The present datasets whose names hold the most pieces of this one, as a slip spoils few pieces."""
+    if not typed:
+        return {}
+    backwards = typed[::-1]
+    size = max(2, -(-len(backwards) // _PIECES))
+    pieces = [backwards[start : start + size] for start in range(0, len(backwards), size)]
+    shared = reduce(
+        add, (cast(datasets.c.ending.contains(each, autoescape=True), Integer) for each in pieces)
+    )
+    query = select(datasets.c.id, datasets.c.name)
+    query = query.order_by(shared.desc(), func.length(datasets.c.name), datasets.c.name)
+    return {row.name: row.id for row in _first_present(lens, query, _MOST_LIKE)}
 
-    tables = closest(names, table, words - 1) if table else {}
-    histories = load_histories(lens.connection, set(tables.values()), lens.environment)
-    their_columns = {
-        f"{name}.{column}": dataset_id
-        for name, dataset_id in tables.items()
-        for column in histories[dataset_id].columns_at(lens.as_of) or ()
-    }
-    return list(closest(names | their_columns, typed, words))[:5]
+
+def _closest(names: Collection[str], typed: str) -> list[str]:
+    words = typed.count(".") + 1
+    endings = {name: ".".join(name.lower().rpartition("/")[2].split(".")[-words:]) for name in names}
+    close = difflib.get_close_matches(typed, set(endings.values()), 5, cutoff=0.7)
+    return [name for each in close for name in sorted(names) if endings[name] == each]
