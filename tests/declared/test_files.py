@@ -124,7 +124,9 @@ def test_one_bad_file_changes_nothing(store, cli, write, declare):
         ("# nothing yet", "is empty"),
         ("assets: []\n---\nassets: []", "line 3: a second document"),
         ("assets: &all [*all]", "an alias in itself"),
-        ("[" * 500, "nests deeper than 30"),
+        ("[" * 500, "nests deeper than 100"),
+        ("- &a0 []\n" + "".join(f"- &a{n + 1} [*a{n}]\n" for n in range(999)), "nests deeper than 100"),
+        ("- &b0 []\n" + "".join(f"- &b{n + 1} [*b{n}, *b{n}]\n" for n in range(40)), "through aliases"),
     ],
     ids=lambda value: value[:24],
 )

@@ -8,11 +8,10 @@ from typing import Any
 import yaml
 
 from lineal.errors import InputError
+from lineal.yaml_limits import check_yaml
 
 Json = dict[str, Any]
 
-MAX_YAML_DEPTH = 100
-_MAX_ALIASED = 1_000_000
 # Scalars stay text, so that a column named `no` or `2024` keeps its name.
 _LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -40,7 +39,7 @@ def files_under(folder: Path, *suffixes: str) -> list[Path]:
 
 def parse_yaml(text: str, name: str) -> Any:
     try:
-        _check_size(text, name)
+        check_yaml(text, name)
         return yaml.load(text, _Loader)
     except yaml.YAMLError as error:
         # The parser's own message quotes the line, which may hold a password.
@@ -58,22 +57,3 @@ def blaming(name: str, expected: str) -> Iterator[None]:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else "a field has the wrong form"
         cause = "it nests too deeply" if isinstance(error, RecursionError) else cause
         raise InputError(f"{name} is not {expected}: {cause}. Mend it; nothing was stored.") from error
-
-
-def _check_size(text: str, name: str) -> None:
-    """libyaml recurses without a limit, and aliases can make a small file stand for a vast one."""
-    sizes: dict[str | None, int] = {}
-    opened: list[tuple[str | None, int]] = []
-    aliased = 0
-    for values, event in enumerate(yaml.parse(text, _Loader)):
-        if isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, values + aliased))
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, start = opened.pop()
-            sizes[anchor] = values + aliased - start
-        elif isinstance(event, yaml.AliasEvent):
-            aliased += sizes.get(event.anchor, 1)
-        if len(opened) > MAX_YAML_DEPTH or aliased > _MAX_ALIASED:
-            raise InputError(
-                f"{name} nests deeper than 100 levels, or repeats over a million values. Simplify it."
-            )

@@ -12,10 +12,8 @@ from pydantic_core import ErrorDetails
 from lineal.errors import InputError
 from lineal.files import read_text
 from lineal.sources.declared.format import Declarations, Section
+from lineal.yaml_limits import check_yaml
 
-MAX_DEPTH = 30
-MAX_VALUES = 2_000_000
-"""After aliases are expanded."""
 _MOST_FAULTS = 10
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _SHAPES = {
@@ -31,10 +29,9 @@ Place = Sequence[str | int]
 class Document:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._values = 0
         self._root = self._compose(read_text(path))
         try:
-            self.content = Declarations.model_validate(self._plain(self._root, 0))
+            self.content = Declarations.model_validate(self._plain(self._root))
         except ValidationError as error:
             faults = error.errors(include_input=False)
             # A mistyped key also leaves the right one missing.
@@ -64,16 +61,7 @@ class Document:
 
     def _compose(self, text: str) -> yaml.Node:
         try:
-            depth = 0
-            # The composer recurses, and in C.
-            for event in yaml.parse(text, _LOADER):
-                depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
-                    event, yaml.CollectionEndEvent
-                )
-                if depth > MAX_DEPTH:
-                    raise InputError(
-                        f"{self.path} nests deeper than {MAX_DEPTH} levels. Is it the right file?"
-                    )
+            check_yaml(text, str(self.path))
             documents: list[yaml.Node] = [
                 each for each in yaml.compose_all(text, _LOADER) if each.value != ""
             ]
@@ -95,20 +83,17 @@ class Document:
             )
         return documents[0]
 
-    def _plain(self, node: yaml.Node, depth: int) -> Any:
+    def _plain(self, node: yaml.Node) -> Any:
         """Scalars stay text, so that an asset may be named `2026` or `NO`."""
-        self._values += 1
-        if self._values > MAX_VALUES or depth > MAX_DEPTH:
-            raise InputError(f"{self.path} has over {MAX_VALUES:,} values, or an alias in itself. Split it.")
         if isinstance(node, yaml.ScalarNode):
             # A name pasted from a web page must still be found when it is typed.
             return None if node.tag.endswith(":null") else node.value.replace("\N{NO-BREAK SPACE}", " ")
         if isinstance(node, yaml.SequenceNode):
-            return [self._plain(item, depth + 1) for item in node.value]
+            return [self._plain(item) for item in node.value]
         merged: dict[str, Any] = {}
         own: dict[str, Any] = {}
         for key, value in node.value:
-            plain = self._plain(value, depth + 1)
+            plain = self._plain(value)
             others = plain if isinstance(plain, list) else [plain]
             if key.value == "<<" and all(isinstance(each, dict) for each in others):
                 merged = {name: item for each in (*reversed(others), merged) for name, item in each.items()}
