@@ -17,13 +17,15 @@ from lineal.model.observation import (
     Relation,
 )
 from lineal.model.reasons import NOT_MAPPED
+from lineal.model.subtypes import COUNT, HASH, HASH_AGGREGATION
+from lineal.sources import embedded
 
 Json = Mapping[str, Any]
 
 _GLUE = re.compile(r"arn:aws:glue:([^:]+):\d*")
 _WAREHOUSE_FOLDER = re.compile(r"file:.*|hdfs://([^/:]*)[^/]*/.+")
 _METASTORE_PORT = 9083
-_DEPRECATED_TYPES = {"IDENTITY": "identity", "MASKED": "transformation"}
+_DEPRECATED_TYPES = {"IDENTITY": "identity", "MASKED": HASH}
 
 
 @dataclass
@@ -60,7 +62,7 @@ def read_datasets(
 
 def dataset_ref(dataset: Json) -> DatasetRef:
     """The dataset's identity. One that is stored at a path but has a table's name goes by that name."""
-    ref = identity.dataset_from_openlineage(*_key(dataset))
+    ref = _named(*_key(dataset))
     links = facet(dataset, "symlinks").get("identifiers") or ()
     named = next((link for link in links if str(link.get("type")).upper() == "TABLE"), None)
     return _linked_table(*_key(named)) if named and not identity.dialect_of(ref.instance) else ref
@@ -98,10 +100,14 @@ def description_of(dataset: Json) -> Description | None:
 
 class _Refs(dict[tuple[str, str], DatasetRef]):
     def __missing__(self, key: tuple[str, str]) -> DatasetRef:
-        return self.setdefault(key, identity.dataset_from_openlineage(*key))
+        return self.setdefault(key, _named(*key))
 
     def of(self, dataset: Json) -> DatasetRef:
         return self[_key(dataset)]
+
+
+def _named(namespace: str, name: str) -> DatasetRef:
+    return embedded.completed(identity.dataset_from_openlineage(namespace, name))
 
 
 def _key(dataset: Json) -> tuple[str, str]:
@@ -124,7 +130,7 @@ def _linked_table(namespace: str, name: str) -> DatasetRef:
     if folder := _WAREHOUSE_FOLDER.fullmatch(namespace):
         # Where Spark does not know the metastore, it gives the warehouse's folder.
         namespace = identity.server_instance("hive", folder[1], _METASTORE_PORT)
-    return identity.dataset_from_openlineage(namespace, name)
+    return _named(namespace, name)
 
 
 def _column(ref: DatasetRef, name: str) -> str:
@@ -199,4 +205,7 @@ def _mappings(
             is_direct = column is not None and str(transformation.get("type")).upper() != "INDIRECT"
             relation: Relation = "direct" if is_direct else "indirect"
             subtype = str(transformation.get("subtype") or "").lower() or None
+            if is_direct and transformation.get("masking") is True:
+                is_count = transformation.get("description") == COUNT
+                subtype = HASH if subtype != "aggregation" else COUNT if is_count else HASH_AGGREGATION
             yield ColumnMapping(ref, _column(ref, source["field"]), target, column, relation, subtype)

@@ -9,17 +9,12 @@ from urllib.parse import unquote, urlsplit
 from lineal.errors import InputError
 from lineal.model import identity
 from lineal.model.observation import Column, DatasetRef
+from lineal.sources import embedded
 
 _FILE_NAME = re.compile(
     r".*(?:/.*|\.(?:csv|tsv|jsonl?|ndjson|parquet|avro|orc|xlsx?|feather|pkl|txt|gz|zip))", re.I
 )
-_DEFAULT_SCHEMAS = {
-    "postgres": "public",
-    "redshift": "public",
-    "duckdb": "main",
-    "sqlite": "main",
-    "mssql": "dbo",
-}
+_DEFAULT_SCHEMAS = {"postgres": "public", "redshift": "public", "mssql": "dbo"}
 _TWO_PART_NAMES = ("mysql", "hive", "clickhouse")
 
 
@@ -82,20 +77,19 @@ def _table(name: str, database: Any) -> DatasetRef:
     """`database` is a URL, or a SQLAlchemy engine or connection."""
     url = getattr(getattr(database, "engine", database), "url", database)
     platform = identity.platform_named(str(url).partition("://")[0])
-    if platform in ("duckdb", "sqlite") and not isinstance(url, str):
-        instance = identity.embedded_instance(platform, url.database or "")
-    else:
-        instance = identity.instance_from_url(str(url))
+    if platform in embedded.PLATFORMS:
+        path = embedded.file_in(url) if isinstance(url, str) else url.database or ""
+        instance = identity.embedded_instance(platform, path)
+        return embedded.completed(identity.table(instance, *name.split(".")))
+    instance = identity.instance_from_url(str(url))
     if not identity.dialect_of(instance):
         raise InputError("`database` must be a SQL database's URL or a SQLAlchemy engine")
     address = urlsplit(str(url))
     leading = [unquote(part) for part in address.path.split("/") if part]
-    if platform in ("duckdb", "sqlite"):
-        leading = [os.path.basename(instance).partition(".")[0]] if platform == "duckdb" else []
-    elif platform == "bigquery" and address.hostname:
+    if platform == "bigquery" and address.hostname:
         leading.insert(0, address.hostname)
-    if platform in _DEFAULT_SCHEMAS and (leading or platform == "sqlite"):
+    if platform in _DEFAULT_SCHEMAS and leading:
         leading = [*leading[:1], _DEFAULT_SCHEMAS[platform]]
     parts = name.split(".")
-    missing = max((2 if platform in (*_TWO_PART_NAMES, "sqlite") else 3) - len(parts), 0)
+    missing = max((2 if platform in _TWO_PART_NAMES else 3) - len(parts), 0)
     return identity.table(instance, *leading[:missing], *parts, exact=platform not in ("snowflake", "oracle"))

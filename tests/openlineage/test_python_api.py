@@ -10,7 +10,9 @@ from lineal.analysis.export import export
 from lineal.ingest.inbox import drain
 from lineal.model import identity
 from lineal.model.reasons import NOT_MAPPED
+from lineal.sources.openlineage_datasets import dataset_ref
 from lineal.sources.python_values import columns_of, dataset_named
+from lineal.sources.warehouse.database import database_named
 from tests.openlineage.events import everything_in, runs
 from tests.support.observations import WAREHOUSE, ask, flows, inputs, store_all, task_run
 from tests.support.postgres import free_port
@@ -105,3 +107,22 @@ assert {name.partition(".")[0] for name in set(sys.modules) - before} <= {"linea
 """
     subprocess.run([sys.executable, "-c", script], check=True)
     assert len(list((home / "inbox").iterdir())) == 1
+
+
+@pytest.mark.parametrize(
+    ("platform", "name", "parts"),
+    [
+        ("duckdb", "raw.t", ("shop", "raw", "t")),
+        ("duckdb", "t", ("shop", "main", "t")),
+        ("duckdb", "other.raw.t", ("other", "raw", "t")),
+        ("sqlite", "t", ("main", "t")),
+    ],
+)
+def test_a_table_in_a_file_is_the_one_that_a_scan_finds(tmp_path, monkeypatch, platform, name, parts):
+    monkeypatch.chdir(tmp_path)
+    url = f"{platform}:///shop.db"
+    before_it_exists = dataset_named(name, url)
+    (tmp_path / "shop.db").touch()
+    scanned = identity.table(database_named(url).instance, *parts)
+    assert before_it_exists == dataset_named(name, url) == scanned
+    assert dataset_ref({"namespace": scanned.instance, "name": name}) == scanned

@@ -7,10 +7,11 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from lineal.errors import InputError, LinealError
 from lineal.model import identity
+from lineal.sources import embedded
 
 _EXAMPLES = "postgresql://USER@HOST/DATABASE or duckdb:///data/shop.duckdb"
 _POSTGRES_READ_ONLY = (
@@ -106,14 +107,10 @@ def file_database(platform: str, path: str) -> Database:
 
 
 def _database_at(url: str) -> Database:
-    scheme, _, rest = url.partition("://")
-    platform = identity.platform_named(scheme)
-    if platform not in ("duckdb", "sqlite"):
-        return _server_database(url, platform)
-    # After three slashes, the path is relative in a SQLAlchemy URL, and absolute in an instance.
-    path = unquote(rest.partition("?")[0])
-    relative = os.path.expanduser(path.removeprefix("/"))
-    return file_database(platform, relative if os.path.isfile(relative) else path)
+    platform = identity.platform_named(url.partition("://")[0])
+    if platform in embedded.PLATFORMS:
+        return file_database(platform, embedded.file_in(url))
+    return _server_database(url, platform)
 
 
 def _server_database(url: str, platform: str) -> Database:
