@@ -1,33 +1,21 @@
 """Reads one table's columns from its database."""
 
-import os
-from contextlib import closing
 from typing import Any
 
 from lineal.errors import InputError
-from lineal.model import identity
 from lineal.model.guard import LiveSchema
 from lineal.model.results import SchemaColumn
 from lineal.sources.catalog import Catalog, can_read, read_catalog
-
-_EXAMPLES = "postgresql://USER@HOST/DATABASE or duckdb:///data/shop.duckdb"
+from lineal.sources.warehouse.database import database_named
 
 
 def read_schema(url: str, table: str) -> LiveSchema:
-    """The URL is never echoed, as it may hold a password."""
-    try:
-        instance = identity.instance_from_url(url)
-    except ValueError:
-        instance = ""
-    if not can_read(instance):
-        raise InputError(f"--url names no database whose schemas Lineal can read. Write it like {_EXAMPLES}.")
-    try:
-        with closing(_connect(url, instance)) as connection:
-            catalog = read_catalog(connection.cursor(), instance, table.split("."))
-    except Exception as error:  # Drivers share no root exception.
-        cause = str(error).partition("\n")[0].replace(url, instance)
-        raise InputError(f"Cannot read {instance} ({cause}). Check --url and its driver.") from None
-    return schema_in(catalog, table, instance)
+    database = database_named(url)
+    if not can_read(database.instance):
+        raise InputError(f"Lineal cannot read the schemas of {database.platform}. Leave --url out.")
+    with database.connected() as connection, database.reading(connection) as cursor:
+        catalog = read_catalog(cursor, database.instance, table.split("."))
+    return schema_in(catalog, table, database.instance)
 
 
 def schema_in(catalog: Catalog, table: str, instance: str) -> LiveSchema:
@@ -45,19 +33,3 @@ def schema_in(catalog: Catalog, table: str, instance: str) -> LiveSchema:
 
 def _folded(parts: Any) -> str:
     return ".".join(parts).lower()
-
-
-def _connect(url: str, instance: str) -> Any:
-    platform, _, path = instance.partition("://")
-    if platform in ("duckdb", "sqlite") and not os.path.isfile(path):
-        raise FileNotFoundError("no such file")
-    if platform == "duckdb":
-        import duckdb
-
-        return duckdb.connect(path, read_only=True)
-    from sqlalchemy import URL, NullPool, create_engine, make_url
-
-    address = URL.create(platform, database=path) if platform == "sqlite" else make_url(url)
-    if address.drivername == "postgres":
-        address = address.set(drivername="postgresql")
-    return create_engine(address, poolclass=NullPool).raw_connection()

@@ -138,8 +138,8 @@ def test_the_command_reads_sqlite(shop, cli, tmp_path):
 def test_bad_input_gets_its_cause_and_no_password(shop, cli, postgres, tmp_path):
     server = f"postgresql://{postgres.user}:hunter2@{postgres.host}:{postgres.port}"
     for url, cause in (
-        (f"duckdb://{tmp_path}/missing.duckdb", "no such file"),
-        ("hunter2", "names no database"),
+        (f"duckdb://{tmp_path}/missing.duckdb", "no duckdb file"),
+        ("hunter2", "neither a URL nor"),
         (f"{server}/postgres", "has no table shop.public.orders"),
         (f"{server}/absent", 'database "absent" does not exist'),
     ):
