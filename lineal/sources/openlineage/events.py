@@ -22,6 +22,10 @@ MAX_FILE_BYTES = 1 << 30
 _MOST_SYNTAX_FAULTS = 1000
 _NEXT_VALUE = re.compile(r"[^\s,\ufeff]")
 _NEXT_LINE_OF_JSON = re.compile(r"\n(?=[{\[])")
+_CAUSES = {
+    "dict_type": "it must be a JSON object",
+    "datetime_from_date_parsing": "it must be a time like 2026-01-31T09:00:00Z",
+}
 
 
 @dataclass
@@ -45,7 +49,9 @@ def check_event(given: object) -> Event:
     except ValidationError as error:
         # The values stay out of the message: they may hold secrets.
         fault = error.errors(include_input=False)[0]
-        raise InputError(f"{'.'.join(map(str, fault['loc'])) or 'event'}: {fault['msg']}") from None
+        field_name = ".".join(map(str, fault["loc"])) or "event"
+        cause = _CAUSES.get(fault["type"]) or fault["msg"].removeprefix("Value error, ")
+        raise InputError(f"{field_name}: {cause}") from None
     if not (event.get("job") or event.get("dataset")):
         raise InputError('job: Field required, as in "job": {"name": "load_orders"}')
     if event.get("eventTime") is None:
