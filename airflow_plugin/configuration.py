@@ -6,10 +6,12 @@ from lineal.model.identity import dataset_from_uri
 from lineal.model.observation import DatasetRef
 from lineal.settings import Settings
 
+_OF_STORE = ("db", "retention_days")
+
 
 def capture_settings() -> Settings:
-    """The settings without the store's URL, which capture never needs and which may cost a secret lookup."""
-    return Settings.load(lambda name: None if name == "db" else conf.get("lineal", name, fallback=None))
+    """The settings without those of the store, which capture never needs and which may cost a lookup."""
+    return Settings.load(lambda name: None if name in _OF_STORE else conf.get("lineal", name, fallback=None))
 
 
 def own_storage() -> list[DatasetRef]:

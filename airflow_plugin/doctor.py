@@ -6,7 +6,7 @@ from importlib import metadata
 from pathlib import Path
 
 from lineal.model.checkup import Finding
-from lineal.settings import airflow_cfg
+from lineal.settings import Settings, airflow_cfg
 
 _OLDEST = (3, 2)
 _ONE_HOST_EXECUTORS = ("LocalExecutor", "")
@@ -36,10 +36,8 @@ def checks(_project_dir: Path) -> Iterator[Finding]:
             "problem", "Tab", "The UI's bundle is missing.", "Run `make ui`, then install Lineal again."
         )
     executor = os.environ.get("AIRFLOW__CORE__EXECUTOR") or airflow_cfg().get("core", "executor", fallback="")
-    if executor not in _ONE_HOST_EXECUTORS:
-        remedy = (
-            "Mount one LINEAL_HOME, writable by one user, on the workers, the scheduler and the API server."
-        )
+    if executor not in _ONE_HOST_EXECUTORS and not Settings.load().api_url:
+        remedy = "Unless they all mount one LINEAL_HOME, run `lineal workers setup URL` on the API server."
         yield Finding(
             "warning", "Executor", f"{executor} may run tasks on other hosts than the API server.", remedy
         )

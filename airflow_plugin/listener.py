@@ -69,9 +69,10 @@ class LinealListener:
     ) -> None:
         with self._guard(task_instance):
             if is_stored(task_instance):
+                from airflow_plugin.core_delivery import deliver_from_core
                 from airflow_plugin.reconcile import changed_try
 
-                deliver(changed_try(task_instance, state, manual), capture_settings())
+                deliver_from_core(changed_try(task_instance, state, manual))
                 return
             running, self._running = self._running, None
             settings = capture_settings()
@@ -87,9 +88,10 @@ class LinealListener:
 
     def _dag_run_ended(self, dag_run: Any) -> None:
         with self._guard(dag_run):
+            from airflow_plugin.core_delivery import deliver_from_core
             from airflow_plugin.reconcile import ended_dag_run
 
-            deliver(ended_dag_run(dag_run), capture_settings())
+            deliver_from_core(ended_dag_run(dag_run))
 
     @contextmanager
     def _guard(self, subject: Any) -> Iterator[None]:

@@ -51,4 +51,10 @@ def _variables(context: Mapping[str, Any]) -> dict[str, str]:
     variables = {"map_index": str(context["task_instance"].map_index), "lineal_home": str(settings.home)}
     if settings.env:
         variables["lineal_env"] = settings.env
+    if settings.api_url:
+        from airflow.sdk.log import mask_secret
+
+        # BashOperator logs these variables at debug level.
+        mask_secret(settings.token)
+        variables |= {"lineal_url": settings.api_url, "lineal_token": settings.token or ""}
     return variables

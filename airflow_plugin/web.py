@@ -7,18 +7,18 @@ from airflow.api_fastapi.app import get_auth_manager
 from airflow.api_fastapi.auth.managers.models.base_user import BaseUser
 from airflow.api_fastapi.auth.managers.models.resource_details import DagAccessEntity, DagDetails
 from airflow.api_fastapi.core_api.security import GetUserDep
-from airflow.configuration import conf
 from airflow.models.dag import DagModel
 from fastapi import FastAPI, HTTPException
 from fastapi.staticfiles import StaticFiles
 
 from airflow_plugin.alerts import alert_chores
+from airflow_plugin.core_delivery import store_settings
+from airflow_plugin.metrics import metric_chores
 from airflow_plugin.scan.removals import retire_in_background
 from lineal.analysis.chores import CHORES
 from lineal.analysis.rights import Caller
 from lineal.api.app import create_api
 from lineal.ingest.background import ingest_in_background
-from lineal.settings import Settings
 from lineal.store.database import StoreKeeper
 
 STATIC = Path(__file__).with_name("static")
@@ -59,9 +59,9 @@ def airflow_viewer(user: GetUserDep) -> AirflowViewer:
 
 def create_app() -> FastAPI:
     """Also starts the background work."""
-    open_store = StoreKeeper(Settings.load(lambda name: conf.get("lineal", name, fallback=None)))
+    open_store = StoreKeeper(store_settings())
     app = create_api(open_store, airflow_viewer)
     app.mount("/static", StaticFiles(directory=STATIC, check_dir=False))
-    ingest_in_background(open_store, [*CHORES, *alert_chores()])
+    ingest_in_background(open_store, [*CHORES, *alert_chores(), *metric_chores()])
     retire_in_background(open_store)
     return app

@@ -13,6 +13,7 @@ from lineal.cli.session import ingest_with_progress, open_store, submit
 from lineal.model.observation import Observation
 from lineal.settings import Settings
 from lineal.store.database import Store
+from lineal.store.location import is_elsewhere, located
 from lineal.store.lookup import named_servers
 from lineal.store.receipts import Receipt
 
@@ -20,8 +21,8 @@ _ARTIFACTS = ("manifest.json", "run_results.json", "sources.json", "catalog.json
 
 
 def ingest_folder(folder: Path, instance: str | None) -> None:
-    settings = Settings.load()
-    if settings.url:
+    settings = located(Settings.load())
+    if settings.url or is_elsewhere(settings):
         submit(_observe_folder(folder, instance, None))
         return
     # With no store yet there is nothing to ask one, and bad artifacts should not leave one behind.

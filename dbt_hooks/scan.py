@@ -12,6 +12,7 @@ from lineal.errors import InputError
 from lineal.model.scan import Scan, ScanRequest
 from lineal.settings import Settings
 from lineal.store.database import Store
+from lineal.store.location import located
 
 
 def scan_project(request: ScanRequest) -> Scan | None:
@@ -48,6 +49,6 @@ def scan_project(request: ScanRequest) -> Scan | None:
 
 
 def _existing_store() -> Store | nullcontext[None]:
-    settings = Settings.load()
+    settings = located(Settings.load())
     exists = not settings.url and (settings.db or (settings.home / "lineal.db").exists())
     return Store(settings) if exists else nullcontext()

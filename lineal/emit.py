@@ -1,19 +1,24 @@
 """Hands an observation to the inbox. Standard library only, since it runs inside tasks and dbt."""
 
+import fcntl
 import json
 import os
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from lineal.errors import InputError, StoreError
+from lineal.errors import StoreError
 from lineal.model.observation import Observation
 from lineal.settings import Settings
 
 Result = TypeVar("Result")
+
+TRY_MARK = ".try"
+EVENTS_MARK = ".events"
+"""In the name of a file that holds OpenLineage events instead of an observation."""
 
 
 def deliver(observation: Observation, settings: Settings) -> None:
@@ -21,29 +26,28 @@ def deliver(observation: Observation, settings: Settings) -> None:
 
     Raises `StoreError` with a message fit for one log line; the capture boundary logs it and carries on.
     """
-    if not settings.url:
+    if not settings.api_url:
         deliver_locally(observation, settings)
         return
-    from lineal.remote import call
+    from lineal.spool import send_or_spool
 
     observation.environment = observation.environment or settings.env
-    payload = encode(observation)
-    try:
-        within_deadline(settings.deadline, lambda: call(settings, "/observations", payload))
-    except (TimeoutError, InputError) as error:
-        raise StoreError(f"{settings.url} did not take it: {error}") from error
+    send_or_spool(encode(observation), settings)
 
 
 def deliver_locally(observation: Observation, settings: Settings) -> None:
     observation.environment = observation.environment or settings.env
-    payload = encode(observation)
-    name = f"{time.time_ns()}-{os.urandom(4).hex()}.json"
+    payload, path = encode(observation), settings.inbox / f"{new_name()}.json"
     try:
-        within_deadline(settings.deadline, lambda: write_private(settings.inbox / name, payload))
+        within_deadline(settings.deadline, lambda: write_private(path, payload))
     except OSError as error:
         raise StoreError(
             f"cannot write to {settings.inbox} ({error.strerror or error}). Run `lineal doctor` on this host."
         ) from error
+
+
+def new_name() -> str:
+    return f"{time.time_ns()}-{os.urandom(4).hex()}"
 
 
 def encode(observation: Observation) -> bytes:
@@ -86,6 +90,24 @@ def write_private(path: Path, content: bytes) -> None:
         with suppress(OSError):
             partial.unlink()
         raise
+
+
+@contextmanager
+def inbox_lock(settings: Settings, wait: bool) -> Iterator[bool]:
+    """Whether this process alone may take files out. The kernel releases the lock if its holder dies."""
+    with (settings.home / "ingest.lock").open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            yield False
+        else:
+            yield True
+
+
+def quarantine_file(settings: Settings, path: Path, reason: str) -> None:
+    kept = settings.quarantine / path.name.replace(TRY_MARK, "")
+    write_private(kept.with_suffix(".reason"), reason.encode())
+    path.replace(kept)
 
 
 def _given_fields(record: object) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Calls the REST API at `LINEAL_URL`. Standard library only, since tasks and dbt use it too."""
 
+import gzip
 import json
 from http.client import HTTPException
 from urllib.error import HTTPError
@@ -7,6 +8,18 @@ from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from lineal.errors import InputError, StoreError
 from lineal.settings import Settings
+
+_ZIPPED_FROM_BYTES = 64 << 10
+
+
+class RefusedError(InputError):
+    def __init__(self, detail: str, status: int) -> None:
+        super().__init__(detail)
+        self.status = status
+
+
+class WrongTokenKindError(StoreError):
+    """The token is good, but not for this."""
 
 
 class _NoRedirects(HTTPRedirectHandler):
@@ -16,14 +29,23 @@ class _NoRedirects(HTTPRedirectHandler):
         return None
 
 
-def call(settings: Settings, path: str, body: bytes | None = None, *, timeout: float = 300) -> bytes:
-    """GET, or POST a JSON body. Raises `InputError` if refused, `StoreError` if trying later may help."""
-    root = str(settings.url).rstrip("/").removesuffix("/api/v1").removesuffix("/lineal")
+def root_of(url: str) -> str:
+    root = url.strip().rstrip("/").removesuffix("/api/v1").removesuffix("/lineal")
     if not root.startswith(("http://", "https://")) or "@" in root:
         raise StoreError(
-            "LINEAL_URL must be Airflow's address, like https://airflow.example, with no login in it."
+            "Lineal's URL must be Airflow's address, like https://airflow.example, with no login in it."
         )
-    headers = {"Authorization": f"Bearer {settings.token or ''}".strip(), "Content-Type": "application/json"}
+    return root
+
+
+def call(settings: Settings, path: str, body: bytes | None = None, *, timeout: float = 300) -> bytes:
+    """GET, or POST a JSON body. Raises `RefusedError`, or `StoreError` if trying later may help."""
+    root = root_of(str(settings.api_url))
+    token = (settings.token or "").strip()
+    headers = {"Authorization": f"Bearer {token}".strip(), "Content-Type": "application/json"}
+    # Proxies refuse large bodies, and these shrink tenfold.
+    if body and len(body) > _ZIPPED_FROM_BYTES and path.startswith(("/observations", "/lineage")):
+        body, headers["Content-Encoding"] = gzip.compress(body, compresslevel=1), "gzip"
     try:
         with build_opener(_NoRedirects).open(
             Request(f"{root}/lineal/api/v1{path}", body, headers), timeout=timeout
@@ -36,9 +58,11 @@ def call(settings: Settings, path: str, body: bytes | None = None, *, timeout: f
     except HTTPError as error:
         detail = _detail(error)
         if error.code in (400, 404, 409, 413, 422):
-            raise InputError(detail) from None
-        remedy = " Check LINEAL_TOKEN." if error.code in (401, 403) else ""
-        raise StoreError(f"{root} answered {error.code}: {detail}{remedy}") from None
+            raise RefusedError(detail, error.code) from None
+        if error.code in (401, 403):
+            kind = WrongTokenKindError if error.code == 403 else StoreError
+            raise kind(f"{root} answered {error.code}: {detail} Check LINEAL_TOKEN.") from None
+        raise StoreError(f"{root} answered {error.code}: {detail}") from None
     except (OSError, HTTPException, ValueError) as error:
         cause = getattr(error, "reason", None) or (
             error if isinstance(error, OSError) else type(error).__name__

@@ -3,6 +3,7 @@
 import configparser
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,12 +20,19 @@ OptionReader = Callable[[str], str | None]
 @dataclass(frozen=True)
 class Settings:
     home: Path
-    db: str | None = None
+    db: str | None = field(default=None, repr=False)
     env: str | None = None
     url: str | None = None
+    """The API that commands use instead of a store."""
     token: str | None = field(default=None, repr=False)
     deadline: float = 2.0
     """Seconds that a task or dbt may wait for one step of capture."""
+    report_url: str | None = None
+    """The API that capture reports to. Airflow's `url` option sets only this, as its token cannot read."""
+    schema: str | None = None
+    """Set where the store shares Airflow's database."""
+    retention_days: float = 90
+    """0 keeps every run."""
 
     @classmethod
     def load(cls, airflow_option: OptionReader | None = None) -> "Settings":
@@ -35,27 +43,32 @@ class Settings:
         from_airflow = airflow_option or _airflow_cfg_reader()
 
         def option(name: str) -> str | None:
-            variables = (os.environ.get(prefix + name.upper()) for prefix in _VARIABLE_PREFIXES)
-            return next(filter(None, variables), None) or from_airflow(name) or None
+            return _variable(name, _VARIABLE_PREFIXES) or from_airflow(name) or None
 
-        deadline = option("deadline") or cls.deadline
-        try:
-            seconds = float(deadline)
-        except ValueError:
-            raise InputError(f"LINEAL_DEADLINE is {deadline!r}. Set it to a number of seconds.") from None
-        home = Path(option("home") or "~/.lineal").expanduser().absolute()
+        report_url = option("url")
         return cls(
-            home=home,
+            home=Path(option("home") or "~/.lineal").expanduser().absolute(),
             db=option("db"),
             env=option("env"),
-            url=option("url"),
-            token=option("token"),
-            deadline=seconds,
+            url=_variable("url", _VARIABLE_PREFIXES[:2]),
+            report_url=report_url,
+            # Reading it may cost a secret lookup.
+            token=option("token") if report_url else None,
+            deadline=_number(option, "deadline", "seconds", cls.deadline),
+            retention_days=_number(option, "retention_days", "days", cls.retention_days),
         )
+
+    @property
+    def api_url(self) -> str | None:
+        return self.url or self.report_url
 
     @property
     def inbox(self) -> Path:
         return self.home / "inbox"
+
+    @property
+    def inbox_owner(self) -> Path:
+        return self.home / "inbox-owner"
 
     @property
     def quarantine(self) -> Path:
@@ -81,6 +94,18 @@ def airflow_cfg() -> configparser.ConfigParser:
         # The parser's own message quotes the line, which may hold a password.
         raise InputError(f"{path} cannot be read ({type(error).__name__}). Mend its syntax.") from None
     return parser
+
+
+def _variable(name: str, prefixes: tuple[str, ...]) -> str | None:
+    return next(filter(None, (os.environ.get(prefix + name.upper()) for prefix in prefixes)), None)
+
+
+def _number(option: OptionReader, name: str, unit: str, default: float) -> float:
+    text = option(name)
+    with suppress(ValueError):
+        if 0 <= (number := float(text or default)) < float("inf"):
+            return number
+    raise InputError(f"LINEAL_{name.upper()} is {text!r}. Set it to a number of {unit}.")
 
 
 def _airflow_cfg_reader() -> OptionReader:

@@ -44,7 +44,7 @@ def report_parsed(dag: Any) -> None:
 
 def receipt_of(dag_id: str, settings: Settings) -> Path:
     """The file that holds the fingerprint of what was last sent."""
-    name = hashlib.sha256(repr((dag_id, settings.env, settings.url)).encode()).hexdigest()[:32]
+    name = hashlib.sha256(repr((dag_id, settings.env, settings.api_url)).encode()).hexdigest()[:32]
     return settings.home / "parsed" / name
 
 

@@ -3,6 +3,7 @@
 from lineal.analysis.coverage import coverage
 from lineal.analysis.lens import Lens
 from lineal.ingest.background import Chore
+from lineal.ingest.retention import DAY, prune
 from lineal.store.database import Store
 
 
@@ -11,4 +12,4 @@ def _record_coverage(store: Store) -> None:
         coverage(Lens(connection, store.settings.environment), record=True)
 
 
-CHORES = [Chore("record coverage", 86400, _record_coverage)]
+CHORES = [Chore("record coverage", DAY, _record_coverage), Chore("prune old runs", DAY, prune)]

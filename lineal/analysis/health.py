@@ -10,28 +10,68 @@ from sqlalchemy import func, select
 
 from lineal.analysis.lens import Lens
 from lineal.analysis.loose_ends import find_loose_ends
+from lineal.analysis.tasks import UNDELIVERED_REMEDY
+from lineal.analysis.vitals import undelivered_tasks
+from lineal.errors import LinealError
 from lineal.ingest import inbox
+from lineal.ingest.queues import FolderQueue, Queue
 from lineal.model import identity
 from lineal.model.checkup import Finding
+from lineal.model.health import Health
+from lineal.remote import WrongTokenKindError, call
 from lineal.settings import Settings
+from lineal.spool import spooled
 from lineal.store.database import Store
+from lineal.store.location import is_elsewhere, located
 from lineal.store.tables import datasets, jobs, scopes
 
+_API_SECONDS = 10
 _LOW_SPACE = 200 << 20
 _LOOSE_ENDS_LISTED = 5
 
 
 def checks(_project_dir: Path) -> Iterator[Finding]:
-    settings = Settings.load()
+    settings = located(Settings.load())
     yield (home := _home(settings))
+    if settings.api_url:
+        yield _api(settings)
+    if is_elsewhere(settings):
+        yield from _without_store(settings)
+        return
     if home.level == "problem" and not settings.db:
         return
     with Store(settings) as store:
         with store.write():
-            yield Finding("ok", "Store", store.address)
+            yield Finding("ok", "Store", store.address + " (Airflow's database)" * bool(settings.schema))
+        if not store.is_sqlite and (unused := settings.home / "lineal.db").exists():
+            remedy = f"`lineal restore {unused}` moves its lineage over. Then delete it."
+            yield Finding("warning", "Store", f"{unused} is no longer in use.", remedy)
         yield from _inbox(store)
+        yield from _quarantine(inbox.queues_of(store))
         yield from _contents(store)
+        yield from _undelivered(store)
         yield from _declarations(store)
+
+
+def _api(settings: Settings) -> Finding:
+    try:
+        health = Health.model_validate_json(call(settings, "/health", timeout=_API_SECONDS))
+    except WrongTokenKindError:
+        return Finding("ok", "API", f"{settings.api_url} takes reports with this token.")
+    except LinealError as error:
+        return Finding("problem", "API", str(error))
+    detail = f"{settings.api_url} answers questions with this token. Its store: {health.store}."
+    return Finding("warning" if health.remedies else "ok", "API", detail, " ".join(health.remedies) or None)
+
+
+def _without_store(settings: Settings) -> Iterator[Finding]:
+    if not settings.api_url:
+        remedy = f"Use the API server's settings. If the store has moved, delete {settings.inbox_owner}."
+        yield Finding("problem", "Store", "It cannot be opened with the settings here.", remedy)
+    elif waiting := spooled(settings):
+        detail = f"{len(waiting):,} wait in {settings.inbox} to be sent."
+        yield Finding("warning", "Inbox", detail, "Run `lineal workers send`.")
+    yield from _quarantine([FolderQueue(settings)])
 
 
 def _home(settings: Settings) -> Finding:
@@ -54,21 +94,27 @@ def _inbox(store: Store) -> Iterator[Finding]:
     settings = store.settings
     if owner := inbox.other_owner(store):
         detail = f"It belongs to another store ({owner}), so its observations do not come here."
-        record = inbox.owner_record(settings)
+        record = settings.inbox_owner
         remedy = f"Use the same LINEAL_DB everywhere. If the store has moved, delete {record}."
         yield Finding("problem", "Inbox", detail, remedy)
     else:
         stored = inbox.drain(store).stored
         yield Finding("ok", "Inbox", f"Stored the {stored} that waited." if stored else "Nothing is waiting.")
-    if set_aside := inbox.quarantined(settings):
-        reason = set_aside[-1].with_suffix(".reason")
-        why = reason.read_text(encoding="utf-8") if reason.exists() else "no reason was kept"
-        detail = (
-            f"{len(set_aside)} set aside in {settings.quarantine}. The latest, {set_aside[-1].name}: {why}"
-        )
-        yield Finding(
-            "warning", "Quarantine", detail, f"Move them to {settings.inbox} to try again, or delete them."
-        )
+
+
+def _quarantine(queues: list[Queue]) -> Iterator[Finding]:
+    if set_aside := [item for queue in queues for item in queue.quarantined()]:
+        latest = max(set_aside, key=lambda item: item.name)
+        detail = f"{len(set_aside):,} set aside. The latest, {latest.name}: {latest.reason}"
+        yield Finding("warning", "Quarantine", detail, "Mend the cause, and run `lineal quarantine retry`.")
+
+
+def _undelivered(store: Store) -> Iterator[Finding]:
+    with store.read() as connection:
+        tasks = undelivered_tasks(Lens(connection, store.settings.environment))
+    if tasks:
+        detail = f"Tasks whose last try sent no lineage: {len(tasks):,}, such as {tasks[0]}."
+        yield Finding("warning", "Delivery", detail, UNDELIVERED_REMEDY)
 
 
 def _declarations(store: Store) -> Iterator[Finding]:

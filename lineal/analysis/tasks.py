@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
@@ -13,6 +13,10 @@ from lineal.model.observation import PASSING_STATES
 from lineal.store.ids import NOTHING
 from lineal.store.tables import claims, jobs, launches, runs, scopes, spans, timelines
 
+UNDELIVERED_REMEDY = (
+    "See the task's log. If it ran on another host than the API server, run `lineal workers setup` once; "
+    "`lineal workers send` on that host sends what waits there."
+)
 _DELIVERY_SECONDS = 30
 """The scheduler's word that a task ended can overtake the task's own."""
 
@@ -48,6 +52,15 @@ def launching_tasks(lens: Lens, job_ids: Collection[int]) -> dict[int, list[Task
     return dict(launchers)
 
 
+def ended_runs(lens: Lens, job_ids: Collection[int]) -> dict[int, Any]:
+    """Each task's last try that ran and ended."""
+    return last_runs(lens, job_ids, runs.c.executed, runs.c.state.not_in(PASSING_STATES))
+
+
+def is_undelivered(lens: Lens, run: Any) -> bool:
+    return not run.sent_lineage and (run.state != "success" or run.reported_at < lens.now - _DELIVERY_SECONDS)
+
+
 def task_gaps(lens: Lens, job_ids: Collection[int]) -> dict[int, str]:
     """Why a task's lineage is missing, in whole or in part."""
     reasons = code_gaps(lens, job_ids)
@@ -55,10 +68,9 @@ def task_gaps(lens: Lens, job_ids: Collection[int]) -> dict[int, str]:
     unread = unread.where(claims.c.output_id == NOTHING, claims.c.gap.startswith("unparsed"))
     for job_id, gap in lens.fetch(unread, spans.c.job_id, job_ids):
         reasons[job_id] = f"Some of its SQL could not be read ({gap})."
-    for job_id, run in last_runs(lens, job_ids, runs.c.executed, runs.c.state.not_in(PASSING_STATES)).items():
-        overdue = run.state != "success" or run.reported_at < lens.now - _DELIVERY_SECONDS
-        if not run.sent_lineage and overdue:
-            reasons[job_id] = f"Its last try ({run.state}) sent no lineage. See the task's log."
+    for job_id, run in ended_runs(lens, job_ids).items():
+        if is_undelivered(lens, run):
+            reasons[job_id] = f"Its last try ({run.state}) sent no lineage. {UNDELIVERED_REMEDY}"
         elif run.gap:
             reasons[job_id] = run.gap
     return reasons

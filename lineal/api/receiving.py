@@ -1,15 +1,18 @@
 """Takes in what programs report."""
 
+import json
 import zlib
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
-from lineal.emit import deliver_locally
-from lineal.model.observation import Observation
+from lineal.emit import encode
+from lineal.ingest.parsing import parse_observation
+from lineal.ingest.queues import leave
 from lineal.store.database import Store
 
 MAX_BODY_BYTES = 256 << 20
+_CHECKED_BYTES = 1 << 20
 
 
 async def _plain_body(request: Request) -> bytes:
@@ -34,6 +37,14 @@ BodyDep = Annotated[bytes, Depends(_plain_body)]
 """The request's body, unpacked and within the size limit. Declare it after the caller's check."""
 
 
-def accept(store: Store, observation: Observation) -> None:
+def accept(store: Store, body: bytes) -> None:
     """Returns once the observation is durable. The background ingest stores it."""
-    deliver_locally(observation, store.settings)
+    # Checking a large one would outlast its sender's deadline. Ingest sets it aside if it is bad.
+    if len(body) <= _CHECKED_BYTES:
+        observation = parse_observation(body)
+        observation.environment = observation.environment or store.settings.env
+        body = encode(observation)
+    elif store.settings.env:
+        # Of two equal keys the later counts, so this is only a default.
+        body = body.replace(b"{", b'{"environment":%b,' % json.dumps(store.settings.env).encode(), 1)
+    leave(store, body)

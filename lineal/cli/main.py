@@ -15,6 +15,8 @@ from lineal.errors import LinealError
 _GROUPS = {
     "ingest": "Store lineage from files.",
     "export": "Write the graph out.",
+    "quarantine": "See and retry the observations that could not be stored.",
+    "workers": "Have other hosts report to Airflow's API server.",
     "token": "Manage the tokens with which programs use the API.",
 }
 _DEFAULT = "(default)"

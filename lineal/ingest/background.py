@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -33,7 +34,7 @@ class Chore:
     name: str
     """Completes "Lineal cannot ...", and keeps its turn across restarts."""
     period_seconds: float
-    do: Callable[[Store], None]
+    do: Callable[[Store], object]
 
 
 def ingest_in_background(open_store: Callable[[], Store], chores: Iterable[Chore] = ()) -> threading.Event:
@@ -71,7 +72,9 @@ def do_if_due(chore: Chore, store: Store) -> None:
 
 
 def _ingest(store: Store) -> None:
-    claim_inbox(store)
+    # A server whose store is PostgreSQL may have no folder that it can write.
+    with suppress(OSError):
+        claim_inbox(store)
     drain(store, wait=False)
 
 

@@ -1,32 +1,29 @@
 """Moves observations from the inbox into the store."""
 
-import fcntl
 import json
 import logging
-import os
-import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any
 
-from lineal.emit import write_private
+from lineal.emit import EVENTS_MARK, write_private
 from lineal.errors import InputError, StoreError
 from lineal.ingest.parsing import MAX_OBSERVATION_BYTES, parse_observation
+from lineal.ingest.queues import FolderQueue, Item, Queue, TableQueue, leave
 from lineal.ingest.writer import ingest
 from lineal.settings import Settings
 from lineal.store.database import Store
+from lineal.store.location import recorded_owner
 
 log = logging.getLogger(__name__)
 
-_DEFAULT_STORE = "the SQLite store in this folder"
-_TRY_MARK = ".try"
+DEFAULT_STORE = "the SQLite store in this folder"
 _MOST_TRIES = 3
-_EVENTS_MARK = ".events"
 _GROUP_BYTES = 16 << 20
+_GROUP_ITEMS = 5000
 
 
 @dataclass
@@ -44,126 +41,109 @@ def quarantined(settings: Settings) -> list[Path]:
     return sorted(settings.quarantine.glob("*.json"))
 
 
+def queues_of(store: Store) -> list[Queue]:
+    """All that this store takes reports from."""
+    table: list[Queue] = [] if store.is_sqlite else [TableQueue(store)]
+    return table if other_owner(store) else [*table, FolderQueue(store.settings)]
+
+
+def leave_events(store: Store, events: list[dict[str, Any]], environment: str | None) -> None:
+    """The events must have been checked."""
+    leave(store, json.dumps([environment or store.settings.env, events]).encode(), EVENTS_MARK)
+
+
 def other_owner(store: Store) -> str | None:
     """The store that the inbox belongs to, if that is not this one."""
-    record = owner_record(store.settings)
-    owner = record.read_text(encoding="utf-8") if record.exists() else None
-    return owner if owner != _name_of(store) else None
+    owner = recorded_owner(store.settings)
+    # A command that ran without Airflow's settings must not keep Airflow's own store from its inbox.
+    gives_way = owner == DEFAULT_STORE and store.settings.schema
+    return None if owner == _name_of(store) or gives_way else owner
 
 
-def owner_record(settings: Settings) -> Path:
-    return settings.home / "inbox-owner"
-
-
-def leave_events(settings: Settings, events: list[dict[str, Any]], environment: str | None) -> None:
-    """Returns once these checked OpenLineage events are durable."""
-    path = settings.inbox / f"{time.time_ns()}-{os.urandom(4).hex()}{_EVENTS_MARK}.json"
-    try:
-        write_private(path, json.dumps([environment or settings.env, events]).encode())
-    except OSError as error:
-        raise StoreError(
-            f"Cannot write to the inbox ({error.strerror}). Run `lineal doctor` there."
-        ) from error
+def claim_inbox(store: Store) -> None:
+    if recorded_owner(store.settings) != _name_of(store) and not other_owner(store):
+        write_private(store.settings.inbox_owner, _name_of(store).encode())
 
 
 def drain(store: Store, *, wait: bool = True) -> Drained:
     """Ingest what is waiting. With `wait=False`, leave it to a process that is already at it."""
     drained = Drained()
-    settings = store.settings
     try:
-        if not waiting(settings) or other_owner(store):
-            return drained
-        with _sole_worker(settings, wait) as is_sole:
-            if is_sole:
-                claim_inbox(store)
-                for paths in _in_groups(waiting(settings)):
-                    _take(store, paths, drained)
+        for queue in queues_of(store):
+            if queue.waiting():
+                _drain_queue(store, queue, wait, drained)
     except OSError as error:
         raise StoreError(
-            f"Cannot work on the inbox {settings.inbox}: {error.strerror}. "
+            f"Cannot work on the inbox {store.settings.inbox}: {error.strerror}. "
             "Run Lineal as the user that owns it, on a disk with free space."
         ) from error
     return drained
 
 
-def claim_inbox(store: Store) -> None:
-    record = owner_record(store.settings)
-    if not record.exists():
-        write_private(record, _name_of(store).encode())
+def _drain_queue(store: Store, queue: Queue, wait: bool, drained: Drained) -> None:
+    with queue.sole_worker(wait) as is_sole:
+        if is_sole:
+            if isinstance(queue, FolderQueue):
+                claim_inbox(store)
+            for items in _in_groups(queue.waiting()):
+                _take(store, queue, items, drained)
 
 
 def _name_of(store: Store) -> str:
     # The default store goes without its path, since containers mount one home in different places.
-    return _DEFAULT_STORE if Path(store.address) == store.settings.home / "lineal.db" else store.address
+    return DEFAULT_STORE if Path(store.address) == store.settings.home / "lineal.db" else store.address
 
 
-@contextmanager
-def _sole_worker(settings: Settings, wait: bool) -> Iterator[bool]:
-    # The kernel releases this lock the moment that its holder dies.
-    with (settings.home / "ingest.lock").open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            yield False
-        else:
-            yield True
-
-
-def _in_groups(paths: list[Path]) -> Iterator[list[Path]]:
+def _in_groups(items: list[Item]) -> Iterator[list[Item]]:
     """Each observation alone, then OpenLineage events many at a time, unless they were tried before."""
-    events = {path: path.stat().st_size for path in paths if path.stem.endswith(_EVENTS_MARK)}
-    yield from ([path] for path in paths if path not in events)
-    for _, group in groupby(
-        zip(events, accumulate(events.values()), strict=True), lambda each: each[1] // _GROUP_BYTES
-    ):
-        yield [path for path, _ in group]
+    events = []
+    for item in items:
+        if item.name.endswith(EVENTS_MARK) and not item.tries:
+            events.append(item)
+        else:
+            yield [item]
+    ends = accumulate(max(item.size, _GROUP_BYTES // _GROUP_ITEMS) for item in events)
+    for _, group in groupby(zip(events, ends, strict=True), lambda each: each[1] // _GROUP_BYTES):
+        yield [item for item, _ in group]
 
 
-def _store(store: Store, paths: list[Path]) -> None:
-    if _EVENTS_MARK not in paths[0].stem:
-        ingest(store, parse_observation(paths[0].read_bytes()))
+def _store(store: Store, queue: Queue, items: list[Item]) -> None:
+    if not items[0].name.endswith(EVENTS_MARK):
+        ingest(store, parse_observation(queue.read(items[0])))
         return
     from lineal.ingest.events import ingest_events
 
     by_environment: dict[str | None, list[dict[str, Any]]] = defaultdict(list)
-    for path in paths:
-        environment, events = json.loads(path.read_bytes())
+    for item in items:
+        environment, events = json.loads(queue.read(item))
         by_environment[environment] += events
     for environment, events in by_environment.items():
         ingest_events(store, events, environment)
 
 
-def _take(store: Store, paths: list[Path], drained: Drained) -> None:
-    # The name counts tries, so that a file that kills the process cannot block the inbox for ever.
-    attempts = [path.rename(path.with_stem(path.stem + _TRY_MARK)) for path in paths]
-    attempt = attempts[0]
+def _take(store: Store, queue: Queue, items: list[Item], drained: Drained) -> None:
+    # Tries are counted beforehand, so that a report that kills the process cannot block the rest for ever.
+    queue.count_try(items, 1)
+    first = items[0]
     try:
-        if attempt.stem.count(_TRY_MARK) > _MOST_TRIES:
+        if first.tries > _MOST_TRIES:
             raise InputError(f"ingest was cut short {_MOST_TRIES} times while it read this")
-        if attempt.stat().st_size > MAX_OBSERVATION_BYTES:
+        if first.size > MAX_OBSERVATION_BYTES:
             raise InputError(f"larger than the limit of {MAX_OBSERVATION_BYTES >> 20} MB")
-        _store(store, attempts)
+        _store(store, queue, items)
     except (StoreError, KeyboardInterrupt):
-        for attempt, path in zip(attempts, paths, strict=True):
-            attempt.rename(path)
+        queue.count_try(items, -1)
         raise
     except Exception as error:
-        if len(attempts) > 1:
-            for attempt in attempts:
-                _take(store, [attempt], drained)
+        if len(items) > 1:
+            for item in items:
+                _take(store, queue, [item], drained)
             return
         reason = str(error) if isinstance(error, InputError) else f"ingest failed with {type(error).__name__}"
-        _quarantine(store.settings, attempt, reason)
+        queue.set_aside(first, reason)
+        log.warning("Lineal set aside the observation %s: %s. See `lineal quarantine`.", first.name, reason)
         log.debug("Cause of the quarantine", exc_info=True)
         drained.quarantined += 1
     else:
-        for attempt in attempts:
-            attempt.unlink()
-        drained.stored += len(attempts)
-
-
-def _quarantine(settings: Settings, path: Path, reason: str) -> None:
-    kept = settings.quarantine / path.name.replace(_TRY_MARK, "")
-    write_private(kept.with_suffix(".reason"), reason.encode())
-    os.replace(path, kept)
-    log.warning("Lineal set aside the observation %s: %s", kept, reason)
+        queue.remove(items)
+        drained.stored += len(items)

@@ -10,12 +10,16 @@ from typing import Any, Self
 
 from sqlalchemy import Connection, Engine, create_engine, event, inspect, make_url, select, text
 from sqlalchemy.exc import ArgumentError, DatabaseError, DataError, IntegrityError
+from sqlalchemy.schema import CreateSchema
 
 from lineal.errors import StoreError
 from lineal.settings import Settings
-from lineal.store import alert_tables, coverage_tables, link_tables, review_tables, tables  # noqa: F401
+from lineal.store import alert_tables, coverage_tables, link_tables, operations_tables, review_tables, tables  # noqa: F401
 
 LOCK_WAIT_SECONDS = 30
+_CONNECT_SECONDS = 10
+_BURST = 45
+"""Connections beyond the pool's five: one for each of the server's threads, so that none waits."""
 _WRITER_LOCK = 0x6C696E65616C
 
 
@@ -41,7 +45,12 @@ class Store:
         url = self.engine.url
         if url.get_backend_name() == "sqlite":
             return str(url.database)
-        return f"{url.get_backend_name()}://{url.host or 'localhost'}:{url.port or 5432}/{url.database}"
+        database = f"{url.get_backend_name()}://{url.host or 'localhost'}:{url.port or 5432}/{url.database}"
+        return f"{database}, schema {self.settings.schema}" if self.settings.schema else database
+
+    @property
+    def is_sqlite(self) -> bool:
+        return self.engine.name == "sqlite"
 
     @cached_property
     def mask_key(self) -> bytes:
@@ -59,17 +68,30 @@ class Store:
                 connection.exec_driver_sql("BEGIN")
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ")
+                self._enter_schema(connection)
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction that excludes every other writer."""
-        with self._explained(), self.engine.begin() as connection:
+        with self.transaction() as connection:
             if connection.dialect.name == "sqlite":
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
                 connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _WRITER_LOCK})
             yield connection
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        """A transaction that waits for no writer, for rows of PostgreSQL that are not part of the graph."""
+        with self._explained(), self.engine.begin() as connection:
+            self._enter_schema(connection)
+            yield connection
+
+    def _enter_schema(self, connection: Connection) -> None:
+        # For each transaction, since behind PgBouncer a session's settings would pass to Airflow.
+        if self.settings.schema:
+            connection.exec_driver_sql(f'SET LOCAL search_path TO "{self.settings.schema}"')
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -85,6 +107,9 @@ class Store:
     def _upgrade(self, connection: Connection) -> None:
         revision = _revision(connection)
         if revision is None:
+            # IF NOT EXISTS would need the right to create it, even where an administrator has.
+            if (schema := self.settings.schema) and not inspect(connection).has_schema(schema):
+                connection.execute(CreateSchema(schema))
             tables.metadata.create_all(connection, checkfirst=False)
             connection.execute(text("CREATE TABLE lineal_version (version_num VARCHAR(32) PRIMARY KEY)"))
             connection.execute(text("INSERT INTO lineal_version VALUES (:head)"), {"head": tables.REVISION})
@@ -112,7 +137,7 @@ class StoreKeeper:
     def __call__(self) -> Store:
         with self._lock:
             store = self._store
-            if store and store.engine.name == "sqlite" and not Path(store.address).exists():
+            if store and store.is_sqlite and not Path(store.address).exists():
                 store.engine.dispose()
                 self._store = None
             self._store = self._store or Store(self._settings)
@@ -130,7 +155,10 @@ def _engine_for(settings: Settings) -> Engine:
     try:
         url = make_url(settings.store_url)
         if url.get_backend_name() == "postgresql":
-            return create_engine(url, pool_pre_ping=True, hide_parameters=True)
+            patience = {} if "connect_timeout" in url.query else {"connect_timeout": _CONNECT_SECONDS}
+            return create_engine(
+                url, connect_args=patience, pool_pre_ping=True, hide_parameters=True, max_overflow=_BURST
+            )
     except (ArgumentError, ValueError):
         raise StoreError(
             "LINEAL_DB is not a SQLAlchemy URL. Use one like sqlite:////data/lineal.db."
@@ -167,7 +195,11 @@ def _tune_sqlite(connection: Any, _: object) -> None:
 def _remedy(cause: str) -> str:
     if "locked" in cause:
         return "Another process is writing to it; try again when that has finished."
-    if "full" in cause:
+    if "permission denied" in cause:
+        return "Have its administrator create a schema `lineal` that this user owns, or set LINEAL_DB."
+    if "connection" in cause:
+        return "Check that PostgreSQL is up, and that this host may reach it."
+    if "full" in cause or "No space" in cause:
         return "Free some space on its disk."
     if "not a database" in cause or "malformed" in cause:
         return "Restore it from a backup, or move it away to start an empty one."

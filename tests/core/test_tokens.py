@@ -35,7 +35,8 @@ def test_only_an_ingest_token_reports(store, url, tmp_path):
         with pytest.raises(StoreError, match=refusal):
             emit.deliver(task_run("d.t", 1, COPY), Settings(tmp_path, url=url, token=token))
     emit.deliver(task_run("d.t", 1, COPY), Settings(tmp_path, url=url, token=new_token(store, "ingest")))
-    assert drain(store).stored == 1
+    # The two that were refused waited, and followed the one that was taken.
+    assert drain(store).stored == 3
     assert flows(store) == {"a.x -> t.x"}
 
 

@@ -5,6 +5,8 @@ from fastapi import APIRouter, Depends
 from lineal.api.dependencies import StoreDep, allowed
 from lineal.api.receiving import BodyDep, accept
 from lineal.ingest.parsing import parse_observation
+from lineal.ingest.provisional import with_named_instance
+from lineal.ingest.writer import IngestSummary, ingest
 
 router = APIRouter(dependencies=[Depends(allowed("ingest"))])
 
@@ -12,4 +14,12 @@ router = APIRouter(dependencies=[Depends(allowed("ingest"))])
 @router.post("/observations", status_code=202)
 def post_observation(body: BodyDep, store: StoreDep) -> None:
     """Accept one observation, as JSON, which may be gzipped."""
-    accept(store, parse_observation(body))
+    accept(store, body)
+
+
+@router.post("/observations/now")
+def store_observation(body: BodyDep, store: StoreDep) -> IngestSummary:
+    """Store one observation before answering. A provisional instance becomes the only one that fits."""
+    observation = with_named_instance(store, parse_observation(body))
+    observation.environment = observation.environment or store.settings.env
+    return ingest(store, observation)

@@ -22,7 +22,7 @@ def post_event(body: BodyDep, store: StoreDep, env: Name | None = None) -> None:
     given = parse_body(body)
     if isinstance(given, list):
         raise InputError("This takes one event. Send an array to /lineage/batch.")
-    leave_events(store.settings, [check_event(given)], env)
+    leave_events(store, [check_event(given)], env)
 
 
 @router.post("/lineage/batch")
@@ -35,7 +35,7 @@ def post_events(body: BodyDep, store: StoreDep, env: Name | None = None) -> dict
     for index, each in enumerate(given):
         checked.add(str(index), each)
     if checked.events:
-        leave_events(store.settings, checked.events, env)
+        leave_events(store, checked.events, env)
     good, bad = len(checked.events), len(checked.faults)
     return {
         "status": "partial_success" if bad else "success",
