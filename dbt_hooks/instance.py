@@ -9,6 +9,7 @@ from lineal.store.lookup import known_instances
 _EXAMPLES = {
     "duckdb": "duckdb:///data/shop.duckdb",
     "snowflake": "snowflake://org-account",
+    "databricks": "databricks://HOST",
     "bigquery": "bigquery",
 }
 # dbt-postgres also drives Redshift, and dbt-spark Databricks.

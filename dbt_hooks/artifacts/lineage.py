@@ -13,12 +13,12 @@ from dbt_hooks.artifacts.snapshots import with_history_columns
 from dbt_hooks.artifacts.warehouse import Warehouse
 from lineal.model import identity
 from lineal.model.observation import DatasetRef, Evidence, Lineage, Statement
+from lineal.model.reasons import NOT_COMPILED
 from lineal.sources.bi.assets import asset_ref
 
 # dbt leaves these databases' search path alone, so a bare name is not in the target's schema first.
 _SESSION_SCHEMAS = {"postgres": "public", "redshift": "public", "duckdb": "main"}
 _THIS = re.compile(r"\{\{-?\s*this\s*-?\}\}")
-_NOT_COMPILED = "not compiled"
 
 
 class LineageReader:
@@ -48,7 +48,7 @@ class LineageReader:
         evidence = self._evidence(result, known=bool(sql or reason))
         if not sql:
             outputs = [target, *by_products.values()]
-            return Lineage(evidence, [], self.inputs(node), outputs, reason=reason or _NOT_COMPILED)
+            return Lineage(evidence, [], self.inputs(node), outputs, reason=reason or NOT_COMPILED)
         is_snapshot = node["resource_type"] == "snapshot"
         statement = self.statement(node, with_history_columns(node, sql) if is_snapshot else sql)
         statement.target = target
@@ -79,7 +79,7 @@ class LineageReader:
     def of_test(self, node: Json, result: Result | None) -> Lineage:
         if sql := self._sql(node, result):
             return Lineage(self._evidence(result, known=True), [self.statement(node, sql)])
-        return Lineage("intended", inputs=self.inputs(node), reason=_NOT_COMPILED)
+        return Lineage("intended", inputs=self.inputs(node), reason=NOT_COMPILED)
 
     def of_exposure(self, node: Json) -> Lineage:
         inputs = []
