@@ -35,6 +35,7 @@ class Session:
     database: str | None = None
     search_path: list[str] = field(default_factory=list)
     catalog: Catalog = field(default_factory=Catalog)
+    working_dir: str | None = None
 
     @property
     def platform(self) -> str:
@@ -57,7 +58,9 @@ class Session:
         return can_read(self.instance) and not self.instance.endswith("://memory")
 
     def statement(self, sql: str, rows: int | None = None) -> Statement:
-        return Statement(sql, self.instance, self.database, self.search_path, rows=rows)
+        return Statement(
+            sql, self.instance, self.database, self.search_path, working_dir=self.working_dir, rows=rows
+        )
 
     def fetch_catalog(self, names: Collection[str]) -> Catalog:
         with closing(self._connect()) as connection:
@@ -139,7 +142,7 @@ def _duckdb_session(hook: Any) -> Session:
         database = path.partition(":")[2].partition("?")[0] or None
     else:
         database = "memory" if instance.endswith("://memory") else os.path.basename(path).partition(".")[0]
-    return Session(hook, instance, database, ["main"])
+    return Session(hook, instance, database, ["main"], working_dir=os.getcwd())
 
 
 def _server_session(hook: Any, platform: str) -> Session:

@@ -82,7 +82,8 @@ def _statements(written: Any) -> list[Statement]:
         statements = [*scripts(_executions(transfer.destination, task.preoperator)), *transfer.statements([])]
     else:
         statements = []
-    return [replace(each, rows=None) for each in statements]
+    # Only a run shows which folder the task works in.
+    return [replace(each, rows=None, working_dir=None) for each in statements]
 
 
 def _executions(session: Session | None, sql: object, splits: bool | None = None) -> list[Execution]:

@@ -1,8 +1,8 @@
 """Resolves one reported statement into claims."""
 
+import posixpath
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from lineal.ingest.claim import Claim
 from lineal.ingest.names import Dataset, dataset_in_sql, dataset_of
@@ -31,7 +31,7 @@ class ResolvedStatement:
 def resolve_statement(
     statement: Statement, columns_of: ColumnsOf, mask: Callable[[str], str] | None
 ) -> ResolvedStatement:
-    dataset = _locator(statement)
+    dataset = locator(statement)
     dialect = identity.dialect_of(statement.instance) or ""
     database, search_path = _session_names(statement, dialect)
     session = Session(dialect, lambda name: columns_of(dataset(name)), database, search_path, mask)
@@ -66,15 +66,22 @@ def resolve_statement(
     return ResolvedStatement(list(claims.values()), from_client, script.shape, masked, counted)
 
 
-def _locator(statement: Statement) -> Locate:
+def locator(statement: Statement) -> Locate:
+    """Gives the dataset that the statement means by a name."""
     attached = {alias.lower(): database for alias, database in statement.attached.items()}
 
     def locate(name: TableName) -> Dataset:
-        if len(name.parts) == 3 and (database := attached.get(name.parts[0].lower())):
+        if name.is_file and statement.working_dir and _is_relative(path := name.parts[0]):
+            name = TableName((posixpath.join(statement.working_dir, path),), is_file=True)
+        elif len(name.parts) == 3 and (database := attached.get(name.parts[0].lower())):
             return dataset_of(identity.table(database.instance, *database.parts, *name.parts[1:]))
         return dataset_in_sql(statement.instance, name)
 
-    return locate if attached else partial(dataset_in_sql, statement.instance)
+    return locate
+
+
+def _is_relative(path: str) -> bool:
+    return ":" not in path and not path.startswith(("/", "~"))
 
 
 def _session_names(statement: Statement, dialect: str) -> tuple[str | None, tuple[str, ...]]:

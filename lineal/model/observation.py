@@ -134,6 +134,8 @@ class Statement:
     """Tables that the source knows to be read, used if the SQL cannot be resolved."""
     variant: str | None = None
     """Names one of the job's alternative forms, so that a newer text of that form replaces the older."""
+    working_dir: str | None = None
+    """Where relative paths of files start, if the database runs in the job's own process."""
     rows: int | None = None
     """Rows affected, as the driver gave them. Ignored unless the last statement writes."""
 

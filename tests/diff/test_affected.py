@@ -141,3 +141,13 @@ def test_a_long_chain_without_catalogs_is_followed(store):
     head["m149"] += " limit 1"
     result = diff(store, base, head)
     assert (edits(result), len(result.affected)) == ({("m0.x", "logic"), ("m149", "rows")}, 149)
+
+
+def test_a_scanned_relative_path_is_the_file_that_the_runs_wrote(store):
+    def side(value, working_dir):
+        state = dag(out=f"copy (select {value} as cents from orders) to 'out.csv'")
+        state.jobs[0].lineage.statements[0].working_dir = working_dir
+        return state
+
+    store_all(store, side("cents", "/job"))
+    assert edits(diff(store, None, side("cents * 2", None))) == {("/job/out.csv", "logic")}

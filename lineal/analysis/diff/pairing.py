@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from lineal.analysis.diff.sides import Job, Side
 from lineal.errors import InputError
+from lineal.model.reasons import NOT_COMPILED
 
 Pair = tuple[Job | None, Job | None]
-NOT_COMPILED = "not compiled"
 _LITERALS = re.compile(r"'(?:[^']|'')*'|\b\d+(?:\.\d+)?\b|\b(?:true|false)\b", re.IGNORECASE)
 
 
@@ -16,6 +16,8 @@ def edited_pairs(base: Side, head: Side, *, from_store: bool, retargeted: set[st
     pairs: list[Pair] = []
     for key, new in head.jobs.items():
         old = base.jobs.get(key)
+        if old and from_store:
+            _share_working_dir(old, new)
         if old and old.digest and old.digest == new.digest:
             _share_sql(old, new)
             # Stored SQL was rendered with the variables of a run, and says nothing of the code's defaults.
@@ -34,6 +36,13 @@ def _share_sql(old: Job, new: Job) -> None:
     for job, other in ((old, new), (new, old)):
         if other.lineage.statements and job.lineage.reason == NOT_COMPILED:
             job.report = replace(job.report, lineage=other.lineage)
+
+
+def _share_working_dir(old: Job, new: Job) -> None:
+    """A relative path in scanned code means the file that it meant in the job's runs."""
+    if folder := next((each.working_dir for each in old.lineage.statements if each.working_dir), None):
+        statements = [replace(each, working_dir=folder) for each in new.lineage.statements]
+        new.report = replace(new.report, lineage=replace(new.lineage, statements=statements))
 
 
 def _renders_anew(old: Job, new: Job, retargeted: bool) -> bool:

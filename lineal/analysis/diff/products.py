@@ -12,8 +12,8 @@ from lineal.analysis.diff.sides import Job
 from lineal.analysis.walk import Place
 from lineal.ingest.claim import Claim, TableRows
 from lineal.ingest.literals import Mask
-from lineal.ingest.names import Dataset, dataset_in_sql, dataset_of
-from lineal.ingest.statement_claims import ColumnsOf, resolve_statement
+from lineal.ingest.names import Dataset, dataset_of
+from lineal.ingest.statement_claims import ColumnsOf, locator, resolve_statement
 from lineal.model import identity
 from lineal.model.observation import Statement
 from lineal.sql.fingerprints.scripts import fingerprint, one_after_another
@@ -95,22 +95,16 @@ def _add(
     claim = next((each for each in resolved.claims if each.output == dataset), None)
     if claim is None:
         return False
-    instance = statement.instance
+    locate = locator(statement)
     session = Session(
-        identity.dialect_of(instance) or "",
-        lambda name: columns_of(dataset_in_sql(instance, name)),
+        identity.dialect_of(statement.instance) or "",
+        lambda name: columns_of(locate(name)),
         statement.database,
         tuple(statement.search_path),
     )
-    script = fingerprint(
-        resolved.masked.sql, session, lambda name, column: naming(dataset_in_sql(instance, name), column)
-    )
+    script = fingerprint(resolved.masked.sql, session, lambda name, column: naming(locate(name), column))
     target = statement.target and dataset_of(statement.target)
-    shapes = [
-        s
-        for name, s in script.written.items()
-        if (dataset_in_sql(instance, name) if name else target) == dataset
-    ]
+    shapes = [s for name, s in script.written.items() if (locate(name) if name else target) == dataset]
     for shape in shapes:
         if statement.target_mode == "insert_by_position":
             shape = shape.named(
