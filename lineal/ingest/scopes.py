@@ -1,18 +1,21 @@
 """Stores scopes, and sorts the targets of a project into environments."""
 
+import re
 from collections import Counter
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from lineal.model.observation import Observation, is_second_hand
 from lineal.settings import DEFAULT_ENVIRONMENT
 from lineal.store import bulk
 from lineal.store.ids import id_of, public_id
-from lineal.store.tables import jobs, scopes, spans
+from lineal.store.tables import jobs, listings, scopes, spans
 
 REPLACED = "replaced"
 """The environment of a scope that was stored under a provisional instance, and since under a named one."""
+_PRODUCTION = re.compile(r"(?<![a-z])(?<!non.)(?<!pre.)(prod|production|prd)(?![a-z])", re.IGNORECASE)
+_DEVELOPMENT = re.compile(r"(?<![a-z])(dev|ci(?![a-z])|test|local|stag|qa|uat|sandbox)", re.IGNORECASE)
 
 
 def scope_id_of(key: str | None, declared_environment: str | None) -> int:
@@ -45,13 +48,20 @@ def record_scope(connection: Connection, observation: Observation) -> tuple[int,
     if record != before:
         bulk.upsert(connection, scopes, bulk.in_column_order(scopes, [record]))
         if scope.family:
-            return scope_id, _sort_family(connection, scope.family)[scope_id]
+            return scope_id, _sort_family(connection, scope.family, observation.at)[scope_id]
     return scope_id, record["environment"]
 
 
-def _sort_family(connection: Connection, family: str) -> dict[int, str]:
+def _sort_family(connection: Connection, family: str, now: float) -> dict[int, str]:
     targets = connection.execute(scopes.select().where(scopes.c.family == family)).all()
-    environments = _environments(list(targets))
+    ids = [target.id for target in targets]
+    query = select(listings.c.scope_id, func.min(listings.c.at)).group_by(listings.c.scope_id)
+    first_seen = dict(connection.execute(query.where(listings.c.scope_id.in_(ids))).all())
+
+    def age(target: Any) -> tuple[float, int]:
+        return min(first_seen.get(each, now) for each in (target.id, target.replaces_id)), target.id
+
+    environments = _environments(sorted(targets, key=age))
     for target in targets:
         if (environment := environments[target.id]) != target.environment:
             connection.execute(
@@ -65,9 +75,11 @@ def _sort_family(connection: Connection, family: str) -> dict[int, str]:
 
 
 def _environments(targets: list[Any]) -> dict[int, str]:
+    """`targets` are the oldest first."""
     replaced = {target.replaces_id for target in targets}
     current = [target for target in targets if target.id not in replaced]
     candidates = [each for each in current if each.declared_environment in (None, DEFAULT_ENVIRONMENT)]
+    production = _production(candidates)
     namesakes = Counter(target.target for target in candidates)
 
     def environment(target: Any) -> str:
@@ -75,10 +87,24 @@ def _environments(targets: list[Any]) -> dict[int, str]:
             return REPLACED
         if target.declared_environment:
             return str(target.declared_environment)
-        if len(candidates) == 1 or target.orchestrated or target.target == DEFAULT_ENVIRONMENT:
+        if target.id in production:
             return DEFAULT_ENVIRONMENT
         if target.target and namesakes[target.target] == 1:
             return str(target.target)
         return f"{target.target or 'target'}-{public_id(target.id)[-6:]}"
 
     return {target.id: environment(target) for target in targets}
+
+
+def _production(candidates: list[Any]) -> set[int]:
+    """Never empty, so that a second target does not take the first one's lineage out of sight."""
+    certain = [
+        each
+        for each in candidates
+        if each.orchestrated or each.declared_environment or each.target == DEFAULT_ENVIRONMENT
+    ]
+
+    def doubt(each: Any) -> tuple[bool, bool]:
+        return bool(_DEVELOPMENT.search(each.target or "")), not _PRODUCTION.search(each.target or "")
+
+    return {each.id for each in certain or sorted(candidates, key=doubt)[:1]}

@@ -221,3 +221,36 @@ def test_a_run_corrects_a_scan_of_the_same_code_for_good(store):
 
     store_all(store, scan(1), task_run("load.copy", 2, "create table copy as select x from actual"), scan(3))
     assert flows(store) == {"actual.x -> copy.x"}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "kept"),
+    [
+        (None, "dev", "a"),
+        ("dev", None, "b"),
+        (None, None, "a"),
+        ("dev", "ci", "a"),
+        ("live", "dev_ann", "a"),
+        (None, "production", "b"),
+        ("warehouse", "pre-prod", "a"),
+    ],
+)
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+def test_a_second_target_never_leaves_production_empty(store, first, second, kept, step):
+    one = project(1, {"m": "select x from a"}, target=first)
+    other = project(2, {"m": "select x from b"}, target=second)
+    other.scope.key += ":other"
+    store_all(store, *[one, other][::step])
+    assert flows(store) == {f"{kept}.x -> m.x"}
+
+
+@pytest.mark.parametrize(
+    "path", ["data/a.csv", "./data/../data/a.csv", "../job/data/a.csv", "/job/data/a.csv"]
+)
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+def test_a_relative_path_starts_at_the_working_directory(store, path):
+    load = statement(f"create table t as select x from '{path}'", "duckdb:///shop.duckdb", working_dir="/job")
+    file = identity.dataset_from_uri("/job/data/a.csv")
+    store_all(store, task_run("d.fetch", 1, outputs=[file]), task_run("d.load", 2, load))
+    assert inputs(store) == {"/job/data/a.csv": [], "t": ["/job/data/a.csv"]}
