@@ -25,10 +25,14 @@ def compare(
     removed = [column for column in old if column.name not in new_by_name]
     added = [column for column in new if column.name not in old_by_name]
     renames = _renames_by_lineage(removed, added, by_lineage)
-    for before, after in _in_same_place(old, new, renames):
-        alike = bool(before.type and after.type) and same_type(before, after, dialect)
-        if alike and not _renumbered(before, after, len(new)) and by_lineage(before.name, after.name) is None:
-            renames[after.name] = before.name
+    for stretch in _in_same_place(old, new, renames):
+        # Where other columns took the place of several, some types are bound to match by chance.
+        if all(before.type and after.type and same_type(before, after, dialect) for before, after in stretch):
+            renames |= {
+                after.name: before.name
+                for before, after in stretch
+                if not _renumbered(before, after, len(new)) and by_lineage(before.name, after.name) is None
+            }
     changes = []
     for column in new:
         before_name = renames.get(column.name, column.name)
@@ -54,8 +58,8 @@ def _renames_by_lineage(
 
 def _in_same_place(
     old: list[SeenColumn], new: list[SeenColumn], renames: dict[str, str]
-) -> list[tuple[SeenColumn, SeenColumn]]:
-    """Lost and new columns that stand at the same distance after the same surviving column."""
+) -> list[list[tuple[SeenColumn, SeenColumn]]]:
+    """For each surviving column, the lost and the new columns that follow it, side by side."""
     surviving = {column.name for column in old} & {renames.get(column.name, column.name) for column in new}
 
     def runs(schema: list[SeenColumn]) -> dict[str | None, list[SeenColumn]]:
@@ -71,12 +75,11 @@ def _in_same_place(
     lost, gained = runs(old), runs(new)
     last = next((column.name for column in reversed(old) if column.name in surviving), None)
     return [
-        pair
+        list(zip(before, gained[anchor], strict=False))
         for anchor, before in lost.items()
         # Columns are added at the end, so only there can unequal runs still be lined up.
         if len(before) == len(after := gained.get(anchor, []))
         or (anchor == last and len(after) > len(before))
-        for pair in zip(before, after, strict=False)
     ]
 
 

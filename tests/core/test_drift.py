@@ -29,6 +29,17 @@ def seen(hour, schema, source="airflow"):
             [("w", "renamed", "y", "w"), ("z", "added", None, "date")],
         ),
         ("x int, y text", "x int, w date", [("w", "added", None, "date"), ("y", "removed", "text", None)]),
+        ("y text, z int", "v text, w int", [("v", "renamed", "y", "v"), ("w", "renamed", "z", "w")]),
+        (
+            "y text, z int",
+            "v text, w date",
+            [
+                ("v", "added", None, "text"),
+                ("w", "added", None, "date"),
+                ("y", "removed", "text", None),
+                ("z", "removed", "int", None),
+            ],
+        ),
         ("y text, x int", "x int, w text", [("w", "added", None, "text"), ("y", "removed", "text", None)]),
     ],
 )
