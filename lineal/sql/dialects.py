@@ -8,6 +8,7 @@ from sqlglot.dialects.dialect import Dialect
 from sqlglot.tokens import Tokenizer
 
 from lineal.sql.names import CaseRules, case_rules
+from lineal.sql.placeholders import reading_placeholders
 from lineal.sql.sqlglot_mode import leave_array_joins
 
 _FAMILIES = {
@@ -71,7 +72,7 @@ def rules_of(name: str) -> Rules:
     family = next((_FAMILIES[base] for base in ancestors if base in _FAMILIES), "")
     # sqlglot turns the rest of a command such as CALL into one token, which would hide its literals.
     base = Dialect.get_or_raise("trino").tokenizer_class if name == "athena" else dialect.tokenizer_class
-    tokenizer: type[Tokenizer] = type("Tokenizer", (base,), {"COMMANDS": set()})
+    tokenizer: type[Tokenizer] = type("Tokenizer", (reading_placeholders(base),), {"COMMANDS": set()})
     marks = ["{#", *(mark if isinstance(mark, str) else mark[0] for mark in tokenizer.COMMENTS)]
     leave_array_joins(dialect.parser_class)
     return Rules(

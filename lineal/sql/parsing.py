@@ -16,7 +16,7 @@ from lineal.sql import limits
 from lineal.sql.dialects import Rules
 from lineal.sql.limits import Unresolvable
 from lineal.sql.masking import Mask
-from lineal.sql.rewrites import reworded, with_output_as_insert
+from lineal.sql.rewrites import reworded, with_output_as_insert, with_strings_restored
 from lineal.sql.source import Source, kinds_of
 from lineal.sql.splitting import QUERY_WORDS, Piece, split, tokenised
 from lineal.sql.sqlglot_mode import set_resolving
@@ -108,6 +108,8 @@ def _statements(piece: Piece, source: Source, depth: int) -> Iterator[Parsed]:
             return
     if source.rules.family == "tsql" and head != "SELECT":
         piece = Piece(with_output_as_insert(piece.tokens, source.rules))
+    if source.rules.family == "postgres" and "$" in source.text:
+        piece = Piece(with_strings_restored(piece.tokens, source.rules))
     try:
         yield Parsed(source, tokens, _tree(piece, source))
     except Unresolvable as error:

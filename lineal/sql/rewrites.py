@@ -2,10 +2,10 @@
 
 import re
 
-from sqlglot.tokenizer_core import Token
+from sqlglot.tokenizer_core import Token, TokenType
 
 from lineal.sql.dialects import Rules
-from lineal.sql.words import NAME, Words
+from lineal.sql.words import NAME, Words, made_up, word
 
 _LIST = r"\( [^()]*\) "
 _NESTED_LIST = r"\( (?:[^()]|\((?:[^()]|\([^()]*\))*+\))*+\) "
@@ -81,6 +81,19 @@ def with_output_as_insert(tokens: list[Token], rules: Rules) -> list[Token]:
     return Words(tokens).replaced(
         _OUTPUT_INTO, r"WITH _output AS (\1 \4) INSERT INTO \2 \3 SELECT * FROM _output", rules
     )
+
+
+def with_strings_restored(tokens: list[Token], rules: Rules) -> list[Token]:
+    """pg_stat_statements numbers literals also where only a string may stand: `DATE $1`, `EXTRACT($1`."""
+    naming = {TokenType.VAR, *rules.dialect.parser_class.TYPE_TOKENS}
+    restored: list[Token] = []
+    for token in tokens:
+        is_number = token.token_type is TokenType.NUMBER and len(restored) > 2 and word(restored[-1]) == "$"
+        if is_number and (restored[-2].token_type in naming or Words(restored[-3:-1]).line == "EXTRACT ( "):
+            restored[-1:] = made_up("'?'", rules)
+        else:
+            restored.append(token)
+    return restored
 
 
 def reworded(tokens: list[Token], rules: Rules) -> list[Token] | None:

@@ -173,3 +173,21 @@ def test_other_users_of_sqlglot_see_no_change():
 def test_a_sqlite_template_keeps_its_table_names():
     masked = mask_template('select "t"."a" from "t" where b = "x"', "sqlite", lambda _: "***")
     assert masked == """select "t"."a" from "t" where b = '***'"""
+
+
+@pytest.mark.parametrize("dialect", ["postgres", "redshift", "duckdb"])
+@pytest.mark.parametrize("values", ["$1,$2", "$10::int,$11||$12", "($1),(1<$2)", "$low,$high"])
+def test_adjacent_placeholders_open_no_dollar_quote(dialect, values):
+    sql = f"insert into w values ({values}); insert into w select a, $q$it's $1,$2$q$ from t"
+    resolved = script(sql, dialect, mask=lambda text: text.upper())
+    assert list(map(direct, resolved.statements))[1:] == ["x=t.a y=constant"]
+    assert [column.name for column in resolved.statements[0].columns] == ["x", "y"]
+    assert f"({values})" in resolved.masked and "S $1,$2" in resolved.masked
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["extract($1 from a)", "a-date $1", "a+interval $1 day", "a-timestamp with time zone $1"],
+)
+def test_a_placeholder_may_stand_where_a_string_did(value):
+    assert direct(last(f"insert into w select {value}, b->>$2 from t", "postgres")) == "x=t.a y=t.b"

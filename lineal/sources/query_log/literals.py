@@ -66,6 +66,8 @@ def _pattern(dialect: str) -> re.Pattern[str]:
     endings = [number, *map(string, "'\"`"), r"(?<=-)-[^\n]*", r"(?<=/)\*.*?(?:\*/|\Z)"]
     endings += {
         "bigquery": [r"(?<=#)[^\n]*"],
+        # pg_stat_statements numbers what were literals.
+        "postgres": [r"(?<=\$)(?<![\w$]\$)\d+"],
         "snowflake": [r"(?<=@)[^\s,;)]+", r"(?<=/)(?<!:/)/[^\n]*"],
     }.get(dialect, [])
-    return re.compile(rf"""([0-9'"`/#@-](?:{"|".join(endings)}))""", re.DOTALL)
+    return re.compile(rf"""([0-9'"`/#@$-](?:{"|".join(endings)}))""", re.DOTALL)

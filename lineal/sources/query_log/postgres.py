@@ -1,6 +1,5 @@
 """Reads pg_stat_statements."""
 
-import re
 from collections import Counter
 
 from lineal.errors import InputError
@@ -14,8 +13,6 @@ _STATEMENTS = """
     select s.query, pg_get_userbyid(s.userid)::text, s.queryid is null
     from {schema}.pg_stat_statements s
     where s.dbid = (select oid from pg_database where datname = current_database()) and s.calls > 0"""
-# The server numbers what were literals. As strings they group like an export's, and `$1,$2` opens no quote.
-_PARAMETER = re.compile(r"(?<![\w$])\$\d+")
 
 
 def read_statements(database: Database) -> History:
@@ -31,10 +28,6 @@ def read_statements(database: Database) -> History:
             )
         rows = fetch(cursor, _STATEMENTS.format(schema=installed[0][0]))
         catalog = read_catalog(cursor, database.instance)
-    executions = [
-        Execution(_PARAMETER.sub("'?'", sql), user, catalog.database)
-        for sql, user, hidden in rows
-        if sql and not hidden
-    ]
+    executions = [Execution(sql, user, catalog.database) for sql, user, hidden in rows if sql and not hidden]
     left_out = Counter({"hidden from this login (grant it pg_read_all_stats)": len(rows) - len(executions)})
     return History("postgres", executions, left_out, catalog)

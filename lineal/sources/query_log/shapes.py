@@ -87,7 +87,7 @@ class _Shaper:
         script = resolve_script(execution.sql, session)
         sql = without_numbers(script.masked, dialect)
         text, literals = skeleton(sql, dialect)
-        kept = {literal for literal in literals if literal.strip("'\"") not in ("***", "0", "")}
+        kept = {each for each in literals if each.strip("'\"") not in ("***", "0", "") and each[0] != "$"}
         tables = {each for effect in script.statements for each in (*effect.inputs, effect.target) if each}
         identity = repr((text.lower().rstrip("; ").split(), sorted(kept), sorted(tables)))
         shape = Shape(blake2b(identity.encode(), digest_size=8).hexdigest(), sql, database, search_path)
