@@ -1,6 +1,7 @@
 """The foreign keys that catalogs, dbt constraints and relationship tests state."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -10,11 +11,13 @@ from lineal.analysis.column_lineage import column_lineage
 from lineal.analysis.facts import DatasetFacts, describe
 from lineal.analysis.lens import Lens
 from lineal.analysis.mermaid import er_diagram
+from lineal.analysis.notes import known_columns, still_there
+from lineal.analysis.walk import Place
 from lineal.ingest.names import dataset_of
 from lineal.model.observation import DatasetRef
 from lineal.model.relationships import Entity, EntityColumn, Relationship, Relationships
 from lineal.store.ids import public_id
-from lineal.store.tables import descriptions
+from lineal.store.tables import columns, descriptions
 
 
 class Key(NamedTuple):
@@ -40,6 +43,20 @@ def foreign_keys(lens: Lens) -> set[Key]:
     }
     visible = lens.present({key.target_id for key in keys})
     return {key for key in keys if key.target_id in visible}
+
+
+def referring_columns(lens: Lens) -> dict[int, list[Place]]:
+    """The columns whose foreign key refers to each column."""
+    keys = foreign_keys(lens)
+    ends = {end for key in keys for end in (key.dataset_id, key.target_id)}
+    known = still_there(lens, known_columns(lens, columns.c.dataset_id, ends))
+    ids = {(column.dataset_id, column.name.lower()): column.id for column in known}
+    referring = defaultdict(list)
+    for key in keys:
+        for own, target in zip(key.columns, key.target_columns, strict=False):
+            if (key.dataset_id, own) in ids and (key.target_id, target) in ids:
+                referring[ids[key.target_id, target]].append(Place(ids[key.dataset_id, own], key.dataset_id))
+    return referring
 
 
 def relationships(lens: Lens, around: int | None = None, depth: int = 1) -> Relationships:

@@ -32,4 +32,5 @@ def print_log(entries: list[LogEntry]) -> None:
 def _change(entry: SchemaDifference | LogEntry) -> list[Part]:
     values = " → ".join(dict.fromkeys(filter(None, (entry.before, entry.after))))
     column = None if entry.change == "renamed" else entry.column
-    return [(f"{entry.change:<7}", _COLOURS.get(entry.change, "yellow")), column, values]
+    word = "code changed" if entry.change == "code" else entry.change
+    return [(f"{word:<7}", _COLOURS.get(entry.change, "yellow")), column, values]

@@ -24,7 +24,7 @@ def flagged(result):
 def test_a_new_column_is_flagged_wherever_a_star_takes_it(store, capsys):
     result = diff(store, tagged(MODELS), tagged(MODELS | LEAK))
     assert flagged(result) == {"staged.name": False, "mart.name": False}
-    row = "| `shop.public.mart.name` | `pii` | clear | `shop.public.customers.name` | `mart@example.com` |"
+    row = "| `shop.public.mart.name` | `pii` | unmasked | `shop.public.customers.name` | `mart@example.com` |"
     assert row in render(result)
     print_diff(result)
     assert "Personal data reaches new places (2)" in capsys.readouterr().out

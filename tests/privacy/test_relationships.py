@@ -1,8 +1,11 @@
+import re
+
 from lineal.analysis.privacy.report import privacy_report
 from lineal.model.observation import ForeignKey
+from lineal.questions.dictionary import get_conflicts
 from lineal.questions.relationships import get_relationships
 from tests.privacy.shop import described
-from tests.support.observations import ask, flows, short, store_all, table
+from tests.support.observations import ask, flows, project, short, store_all, table
 
 
 def keyed(store):
@@ -47,3 +50,20 @@ def test_keys_are_not_data_flow(store):
     keyed(store)
     assert not flows(store)
     assert [short(each.column) for each in ask(store, privacy_report).exposures] == ["customers.id"]
+
+
+def test_a_foreign_key_is_no_namesake_of_what_it_refers_to(store):
+    keyed(store)
+    store_all(store, project(1, {"dim": "select id as buyer from customers"}))
+    assert ask(store, get_conflicts, "buyer").namesakes == []
+
+
+def test_names_stay_text_in_mermaid(store, run):
+    name = 'a"] {\n} %%{init: {}}%% <b>direction LR'
+    store_all(
+        store, described(name, "pk numeric(9,2)", foreign_keys=[ForeignKey(["pk"], table(name), ["pk"])])
+    )
+    _, entity, column, _, _ = run("relationships", "--mermaid").splitlines()
+    assert re.fullmatch(r' *t1\["[\w .#;]*"\] {', entity)
+    assert "direction LR" not in entity
+    assert column.split() == ["numeric(9_2)", "_pk", "FK", '"pk"']

@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from lineal.analysis.lens import Lens
 from lineal.analysis.notes import KnownColumn, known_columns, still_there
+from lineal.analysis.relationships import referring_columns
 from lineal.model import identity
 from lineal.model.dictionary import Conflicts, Meaning, Namesakes, TypeConflict, TypedSource
 from lineal.sql.types import canonical_type
@@ -42,7 +43,14 @@ class _Origins:
 
     def __init__(self, lens: Lens, known: list[KnownColumn]) -> None:
         self._lens = lens
-        self._columns = {column.id: column for column in known}
+        self._referred: dict[int, list[int]] = defaultdict(list)
+        for target, places in referring_columns(lens).items():
+            for place in places:
+                self._referred[place.id].append(target)
+        targets = {key for each in self._referred.values() for key in each}
+        self._columns = {
+            column.id: column for column in (*known, *known_columns(lens, columns.c.id, targets))
+        }
         self._sources: dict[int, set[int]] = defaultdict(set)
         level = list(self._columns)
         while level:
@@ -54,12 +62,12 @@ class _Origins:
         return column.dataset_id in self._datasets
 
     def meanings(self, namesakes: list[KnownColumn]) -> list[Meaning]:
-        """The columns, grouped by what connects them upstream."""
+        """The columns, grouped by what connects them upstream. A foreign key means what it refers to."""
         neighbours = defaultdict(set)
         waiting = [column.id for column in namesakes]
         seen = set(waiting)
         for key in waiting:
-            for source in self._sources.get(key, ()):
+            for source in (*self._sources.get(key, ()), *self._referred.get(key, ())):
                 neighbours[key].add(source)
                 neighbours[source].add(key)
                 if source not in seen:

@@ -25,7 +25,7 @@ th, td { text-align: left; vertical-align: top; padding: .35rem .75rem .35rem 0;
   border-bottom: 1px solid var(--line) }
 .places th:nth-child(1) { width: 46% } .places th:nth-child(2), .places th:nth-child(3) { width: 9% }
 small { display: block } tr { break-inside: avoid }
-.clear { color: light-dark(#b3261e, #ff8a80) } .masked { color: light-dark(#1a7f37, #56d364) }
+.unmasked { color: light-dark(#b3261e, #ff8a80) } .masked { color: light-dark(#1a7f37, #56d364) }
 .possible { color: light-dark(#8a5a00, #e3b341) }
 """
 

@@ -92,8 +92,10 @@ class Steps:
         for source, target, claim_id, job_id, kind, gap, instance in rows:
             if gap or claim_id not in doubted:
                 # A dashboard that names a table reads all of it, which is no gap.
-                is_whole = instance == identity.ASSETS and kind != "task"
-                is_whole = is_whole and (gap in (None, NO_COLUMN_LINEAGE) or gap.startswith(UNLINKED))
+                names_tables = (
+                    kind == "exposure" or gap in (None, NO_COLUMN_LINEAGE) or gap.startswith(UNLINKED)
+                )
+                is_whole = names_tables and instance == identity.ASSETS and kind != "task"
                 reason = None if is_whole else gap or NO_COLUMN_LINEAGE
                 self._of_dataset[source].append(Step(target, target, job_id, gap=reason))
             else:

@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from sqlalchemy import select
 
 from lineal.analysis.lens import Lens
-from lineal.analysis.notes import known_columns, still_there
 from lineal.analysis.privacy.flow import Flow, Steps
 from lineal.analysis.privacy.report import Report
 from lineal.analysis.privacy.stops import Mark, Stops
 from lineal.analysis.privacy.tags import Tagged
 from lineal.analysis.privacy.tracking import Tracked, track
-from lineal.analysis.relationships import foreign_keys
+from lineal.analysis.relationships import referring_columns
 from lineal.analysis.walk import Place
 from lineal.model.privacy import Exposure, IdentifierColumn, SubjectDataset, SubjectSearch
 from lineal.store.ids import public_id
@@ -40,7 +39,7 @@ def subject_search(lens: Lens, identifier: Place) -> SubjectSearch:
 
 
 def _same_values(lens: Lens, places: set[Place]) -> set[Place]:
-    referring = _referring(lens)
+    referring = referring_columns(lens)
     edges = column_edges.c
     query = select(columns.c.id, columns.c.dataset_id).join(column_edges, edges.source_id == columns.c.id)
     query = lens.held(query, edges.claim_id).where(edges.relation == "direct", edges.subtype == "identity")
@@ -57,20 +56,6 @@ def _same_values(lens: Lens, places: set[Place]) -> set[Place]:
         level = keyed | {Place(*row) for row in lens.fetch(copied_to, edges.source_id, _ids(level))} - seen
         seen |= level
     return places
-
-
-def _referring(lens: Lens) -> dict[int, list[Place]]:
-    """The columns whose foreign key refers to each column."""
-    keys = foreign_keys(lens)
-    ends = {end for key in keys for end in (key.dataset_id, key.target_id)}
-    known = still_there(lens, known_columns(lens, columns.c.dataset_id, ends))
-    ids = {(column.dataset_id, column.name.lower()): column.id for column in known}
-    referring = defaultdict(list)
-    for key in keys:
-        for own, target in zip(key.columns, key.target_columns, strict=False):
-            if (key.dataset_id, own) in ids and (key.target_id, target) in ids:
-                referring[ids[key.target_id, target]].append(Place(ids[key.dataset_id, own], key.dataset_id))
-    return referring
 
 
 def _ids(places: Iterable[Place]) -> list[int]:

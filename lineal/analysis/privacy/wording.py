@@ -11,7 +11,7 @@ PAST = (
 
 
 def form_of(entry: Exposure | Reading) -> str:
-    return "possible" if entry.possible else "masked" if entry.masked else "clear"
+    return "possible" if entry.possible else "masked" if entry.masked else "unmasked"
 
 
 def path_of(entry: Exposure) -> str | None:
