@@ -18,7 +18,7 @@ from dbt_hooks.artifacts.results import RUNNING_COMMANDS, Invocation
 from dbt_hooks.hook.columns import read_columns
 from dbt_hooks.hook.profile import warehouse_of
 from dbt_hooks.hook.table_profiles import profile
-from dbt_hooks.launch import Launch, airflow_task, git_commit
+from dbt_hooks.launch import Launch, git_commit
 from lineal.emit import deliver
 from lineal.errors import InputError
 from lineal.settings import Settings
@@ -60,7 +60,7 @@ def _record(artifacts: Artifacts, invocation: Invocation, adapter: Any, manifest
         shortfall = f"{error}. Raise LINEAL_DEADLINE to wait longer."
     except Exception as error:
         shortfall = f"the catalog query failed ({type(error).__name__}). See dbt's log file."
-    launch = Launch(airflow_task(), git_commit(Path(config.project_root)))
+    launch = Launch(TaskTry.from_environment(), git_commit(Path(config.project_root)))
     warehouse = warehouse_of(config.credentials)
     deliver(observation := observe(artifacts, warehouse, launch), settings)
     if shortfall:

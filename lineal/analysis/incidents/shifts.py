@@ -1,5 +1,6 @@
 """Clues in a dataset's volume, freshness and distribution."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 
 from lineal.analysis.incidents.clues import Clue, Role, lasting
@@ -40,14 +41,20 @@ def distribution_clues(
         if volume_moved:
             # The count of distinct values follows the count of rows, and is no further news.
             tracks.pop("distinct", None)
-        moved = {metric: shifts for metric, track in tracks.items() if (shifts := track.shifts(since))}
-        # One quantile of whole numbers can jump by chance.
-        if len(moved.keys() & QUANTILES) < 2:
-            moved = {metric: shifts for metric, shifts in moved.items() if metric not in QUANTILES}
+        moved = shifts_by_metric(tracks.values(), since)
         if metric := next(
             (each for each in ("null_share", "median", "p90", "distinct") if each in moved), None
         ):
             yield _clue("distribution", tracks[metric], moved[metric])
+
+
+def shifts_by_metric(tracks: Collection[Track], since: float) -> dict[Metric, dict[int, Shift]]:
+    """Of one column, or of the dataset itself. A quantile that jumps alone is put down to chance."""
+    found = {track.metric: track.shifts(since) for track in tracks}
+    votes = Counter(index for metric in QUANTILES for index in found.get(metric, ()))
+    for metric in found.keys() & QUANTILES:
+        found[metric] = {index: shift for index, shift in found[metric].items() if votes[index] > 1}
+    return {metric: shifts for metric, shifts in found.items() if shifts}
 
 
 def _clue(kind: EvidenceKind, track: Track, shifts: dict[int, Shift]) -> Clue:

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 from lineal.analysis.drift import pinned_runs
 from lineal.analysis.facts import describe
 from lineal.analysis.incidents.clues import Clue
 from lineal.analysis.incidents.examination import examine
 from lineal.analysis.incidents.history import History, PastRun, Reading, track
+from lineal.analysis.incidents.shifts import shifts_by_metric
 from lineal.analysis.incidents.usual import Track
 from lineal.analysis.lens import Lens, moment
 from lineal.analysis.trace import name_places
@@ -17,6 +19,7 @@ from lineal.store.ids import public_id
 
 MOST_POINTS = 500
 """The latest of each series."""
+_MARKED = ("code", "drift", "failed_test")
 
 
 def signals(lens: Lens, place: Place, since: float) -> Signals:
@@ -24,49 +27,45 @@ def signals(lens: Lens, place: Place, since: float) -> Signals:
     key = place.dataset_id
     fact = describe(lens, [key])[key]
     history = History(lens, [fact], since)
-    tracks = [*history.tracks(key), *_run_tracks(history, key)]
     column = name_places(lens, {place: (0, "start")})[place].label.lower() if place.is_column else None
     profiles = history.profiles(key)
-    for name in profiles.columns:
-        if column in (None, name.lower()):
-            tracks += profiles.tracks(name)
-    clues = [
-        clue
-        for clue in examine(history, {key: ()})[key].clues
-        if clue.kind in ("code", "drift", "failed_test")
-    ]
+    groups = [[*history.tracks(key), *_run_tracks(history, key)]]
+    groups += [[*profiles.tracks(name)] for name in profiles.columns if column in (None, name.lower())]
+    clues = [clue for clue in examine(history, {key: ()})[key].clues if clue.kind in _MARKED]
     clues += _failures(history, key)
-    pins = pinned_runs(
-        lens, {*(clue.run_id for clue in clues), *(run for each in tracks for run in each.run_ids)}
-    )
-
-    def series(track: Track) -> Series:
-        shown = [index for index, at in enumerate(track.times) if at >= since][-MOST_POINTS:]
-        shifts = track.shifts(track.times[shown[0]])
-        # A shift in a table's growth is shown as the size that it should have had.
-        usual = {index: track.values[index] - each.value + each.usual for index, each in shifts.items()}
-        points = [
-            Point(
-                at=moment(track.times[index]),
-                value=track.values[index],
-                run=pins[track.run_ids[index]]["run"],
-                usual=usual.get(index),
-            )
-            for index in shown
-        ]
-        return Series(metric=track.metric, column=track.column, points=points)
-
+    run_ids = {run for tracks in groups for each in tracks for run in each.run_ids}
+    pins = pinned_runs(lens, run_ids | {clue.run_id for clue in clues})
     return Signals(
         id=public_id(key),
         name=fact.name,
         since=moment(since),
         until=moment(history.until),
-        series=[series(each) for each in tracks if each.times[-1] >= since],
+        series=[series for tracks in groups for series in _series(tracks, since, pins)],
         marks=[
             Mark.model_validate(vars(clue) | pins[clue.run_id] | {"at": moment(clue.at)})
             for clue in sorted(clues, key=lambda clue: clue.at)
         ],
     )
+
+
+def _series(tracks: list[Track], since: float, pins: dict[int, dict[str, Any]]) -> Iterator[Series]:
+    moved = shifts_by_metric(tracks, since)
+    for each in tracks:
+        shifts = moved.get(each.metric, {})
+        # A shift in a table's growth is shown as the size that it should have had.
+        usual = {index: each.values[index] - shift.value + shift.usual for index, shift in shifts.items()}
+        points = [
+            Point(
+                at=moment(at),
+                value=each.values[index],
+                run=pins[each.run_ids[index]]["run"],
+                usual=usual.get(index),
+            )
+            for index, at in list(enumerate(each.times))[-MOST_POINTS:]
+            if at >= since
+        ]
+        if points:
+            yield Series(metric=each.metric, column=each.column, points=points)
 
 
 def _runs(history: History, dataset_id: int) -> list[PastRun]:
