@@ -9,7 +9,6 @@ from lineal.analysis.export import export
 from lineal.analysis.facts import describe
 from lineal.analysis.finding import find
 from lineal.analysis.loose_ends import find_loose_ends
-from lineal.ingest.inbox import drain
 from lineal.model.declared import Annotation, Person, Team, Term
 from lineal.model.observation import DatasetReport, Description
 from lineal.settings import Settings
@@ -244,10 +243,9 @@ def test_a_file_sent_over_http_links_on_the_server(store, declare, monkeypatch):
     with served(store) as url:
         monkeypatch.setenv("LINEAL_URL", url)
         monkeypatch.setenv("LINEAL_TOKEN", new_token(store, "ingest"))
-        assert "Sent" in declare(
+        assert "Stored" in declare(
             "asset: {type: api, name: A, fields: [{name: x, depends_on: daily.revenue}]}"
         )
-    assert drain(store).stored == 1
     assert "daily.revenue -> A.x" in flows(store)
 
 
