@@ -60,9 +60,8 @@ def compare(title: str, target: Path, colibri: str, rounds: int) -> Cost:
         again = min(ingest(target, home) for home in homes)
     print(title)
     print(f"  dbt-colibri {peer}")
-    print(
-        f"  cold        {cold}   {cold.wall / peer.wall:.2f} of its wall time, {cold.cpu / peer.cpu:.2f} of its CPU"
-    )
+    ratios = f"{cold.wall / peer.wall:.2f} of its wall time, {cold.cpu / peer.cpu:.2f} of its CPU"
+    print(f"  cold        {cold}   {ratios}")
     print(f"  unchanged   {again}   {cold.wall / again.wall:.1f} times faster than cold", flush=True)
     return cold
 

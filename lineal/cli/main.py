@@ -13,13 +13,31 @@ from lineal.discovery import modules_in
 from lineal.errors import LinealError
 
 _GROUPS = {
-    "ingest": "Store lineage from files.",
+    "ingest": "Store lineage from dbt, OpenLineage, declarations, BI tools or query history.",
     "export": "Write the graph out.",
-    "quarantine": "See and retry the observations that could not be stored.",
-    "workers": "Have other hosts report to Airflow's API server.",
+    "schema": "Compare schemas, and export their history.",
     "token": "Manage the tokens with which programs use the API.",
+    "workers": "Deliver lineage from other hosts.",
+    "quarantine": "List and retry observations that could not be stored.",
 }
+_TASKS = {
+    "Get started": "demo doctor",
+    "Collect lineage": "ingest scan",
+    "Explore": "trace drift dictionary relationships schema sql export",
+    "Before a merge": "impact diff gate changes acknowledge check",
+    "When something looks wrong": "incident signals graph-changes alerts",
+    "Audit": "privacy coverage unlinked untracked",
+    "Operate": "token workers quarantine backup restore",
+}
+_TASK_OF = {name: task for task, names in _TASKS.items() for name in names.split()}
 _DEFAULT = "(default)"
+
+
+class _GroupByTask(TyperGroup):
+    """Lists commands in the order of `_TASKS`, and those that other packages add last."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return [name for name in _TASK_OF | self.commands if name in self.commands]
 
 
 class _GroupWithDefault(TyperGroup):
@@ -47,7 +65,11 @@ def _root(
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
-        callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+        cls=_GroupByTask,
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
     )
     # A path is `trace` or `ingest.dbt`. Other packages give theirs as the names of entry points.
     found = {path: command for module in modules_in(commands) for path, command in module.COMMANDS.items()}
@@ -56,13 +78,13 @@ def build_app() -> typer.Typer:
     for path in found.keys() & {path.rpartition(".")[0] for path in found}:
         command = found[f"{path}.{_DEFAULT}"] = found.pop(path)
         groups[path] = typer.Typer(cls=_GroupWithDefault, help=command.__doc__)
-        app.add_typer(groups[path], name=path)
+        app.add_typer(groups[path], name=path, rich_help_panel=_TASK_OF.get(path))
     for path, command in sorted(found.items()):
         group, _, name = path.rpartition(".")
         if group not in groups:
             groups[group] = typer.Typer(help=_GROUPS.get(group), no_args_is_help=True)
-            app.add_typer(groups[group], name=group)
-        groups[group].command(name, hidden=name == _DEFAULT)(command)
+            app.add_typer(groups[group], name=group, rich_help_panel=_TASK_OF.get(group))
+        groups[group].command(name, hidden=name == _DEFAULT, rich_help_panel=_TASK_OF.get(path))(command)
     return app
 
 
