@@ -8,8 +8,10 @@ from airflow.api_fastapi.auth.managers.models.base_user import BaseUser
 from airflow.api_fastapi.auth.managers.models.resource_details import DagAccessEntity, DagDetails
 from airflow.api_fastapi.core_api.security import GetUserDep
 from airflow.models.dag import DagModel
+from airflow.utils.session import create_session
 from fastapi import FastAPI, HTTPException
 from fastapi.staticfiles import StaticFiles
+from sqlalchemy import select
 
 from airflow_plugin.alerts import alert_chores
 from airflow_plugin.core_delivery import store_settings
@@ -31,7 +33,10 @@ class AirflowViewer:
 
     def readable_dags(self, dag_ids: set[str]) -> set[str]:
         # Airflow lists only the DAGs that it still has; lineage outlives a deleted one.
-        deleted = {dag_id for dag_id in dag_ids - self._listed_dags if self._may_read(dag_id)}
+        if unlisted := dag_ids - self._listed_dags:
+            with create_session() as session:
+                unlisted.difference_update(session.scalars(select(DagModel.dag_id)))
+        deleted = set(filter(self._may_read, unlisted))
         return dag_ids & self._listed_dags | deleted
 
     def may_read_code(self, dag_id: str) -> bool:

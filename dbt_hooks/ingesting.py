@@ -8,9 +8,9 @@ from dbt_hooks.artifacts.folder import read_folder
 from dbt_hooks.artifacts.observe import observe
 from dbt_hooks.artifacts.warehouse import Warehouse
 from dbt_hooks.instance import given_instance, inferred_instance
-from dbt_hooks.launch import Launch, airflow_task, git_commit
+from dbt_hooks.launch import Launch, git_commit
 from lineal.cli.session import ingest_with_progress, open_store, submit
-from lineal.model.observation import Observation
+from lineal.model.observation import Observation, TaskTry
 from lineal.settings import Settings
 from lineal.store.database import Store
 from lineal.store.location import is_elsewhere, located
@@ -48,7 +48,9 @@ def _observe_folder(folder: Path, instance: str | None, store: Store | None) -> 
             project_dir if (project_dir / "dbt_project.yml").exists() else None,
         )
         launch = (
-            Launch(airflow_task(), git_commit(project_dir, invocation.started_at)) if invocation else Launch()
+            Launch(TaskTry.from_environment(), git_commit(project_dir, invocation.started_at))
+            if invocation
+            else Launch()
         )
         observation = observe(artifacts, warehouse, launch)
     for note in artifacts.notes:

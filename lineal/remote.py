@@ -57,7 +57,7 @@ def call(settings: Settings, path: str, body: bytes | None = None, *, timeout: f
             content: bytes = answer.read()
     except HTTPError as error:
         detail = _detail(error)
-        if error.code in (400, 404, 409, 413, 422):
+        if error.code in (400, 404, 409, 412, 413, 422):
             raise RefusedError(detail, error.code) from None
         if error.code in (401, 403):
             kind = WrongTokenKindError if error.code == 403 else StoreError

@@ -43,7 +43,7 @@ class Settings:
         from_airflow = airflow_option or _airflow_cfg_reader()
 
         def option(name: str) -> str | None:
-            return _variable(name, _VARIABLE_PREFIXES) or from_airflow(name) or None
+            return _variable(name, _VARIABLE_PREFIXES) or (from_airflow(name) or "").strip() or None
 
         report_url = option("url")
         return cls(

@@ -18,6 +18,7 @@ _SENDING_SHARE = 0.75
 """Of the deadline. The rest is kept for writing to the disk."""
 _RESENDING_SHARE = 0.25
 _PATIENT_SECONDS = 3600
+_WRONG_CLOCK = 412
 
 
 def send_or_spool(payload: bytes, settings: Settings) -> None:
@@ -58,9 +59,9 @@ def _resend(settings: Settings, seconds: float) -> int:
             # One that is too large for the time left goes to the back, where it holds up no other.
             path.touch()
             try:
-                call(settings, "/observations", path.read_bytes(), timeout=left)
+                _send(path.read_bytes(), settings, left)
             except RefusedError as error:
-                if error.status == 404:
+                if error.status in (404, _WRONG_CLOCK):
                     raise
                 quarantine_file(settings, path, str(error))
             else:
@@ -73,11 +74,23 @@ def _send_twice(payload: bytes, settings: Settings, timeout: float) -> None:
     """A load balancer may pick a replica that has just died. Ingest ignores a repeat."""
     end = time.monotonic() + timeout
     try:
-        call(settings, "/observations", payload, timeout=timeout)
+        _send(payload, settings, timeout)
     except StoreError:
         if (left := end - time.monotonic()) <= 0:
             raise
-        call(settings, "/observations", payload, timeout=left)
+        _send(payload, settings, left)
+
+
+def _send(payload: bytes, settings: Settings, timeout: float) -> None:
+    def post(lag: int) -> None:
+        call(settings, f"/observations?sent_at={time.time():.0f}&lag={lag}", payload, timeout=timeout)
+
+    try:
+        post(0)
+    except RefusedError as error:
+        if error.status != _WRONG_CLOCK or not str(error).isdecimal():
+            raise
+        post(round(int(str(error)) - time.time()))
 
 
 def _spool(payload: bytes, settings: Settings, seconds: float) -> str:

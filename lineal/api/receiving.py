@@ -6,6 +6,7 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
+from lineal.api.clocks import shift
 from lineal.emit import encode
 from lineal.ingest.parsing import parse_observation
 from lineal.ingest.queues import leave
@@ -37,11 +38,12 @@ BodyDep = Annotated[bytes, Depends(_plain_body)]
 """The request's body, unpacked and within the size limit. Declare it after the caller's check."""
 
 
-def accept(store: Store, body: bytes) -> None:
+def accept(store: Store, body: bytes, lag: float) -> None:
     """Returns once the observation is durable. The background ingest stores it."""
     # Checking a large one would outlast its sender's deadline. Ingest sets it aside if it is bad.
-    if len(body) <= _CHECKED_BYTES:
+    if lag or len(body) <= _CHECKED_BYTES:
         observation = parse_observation(body)
+        shift(observation, lag)
         observation.environment = observation.environment or store.settings.env
         body = encode(observation)
     elif store.settings.env:

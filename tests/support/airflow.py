@@ -100,13 +100,13 @@ class Airflow:
         return done
 
     @contextmanager
-    def component(self, name, env=None):
-        """Run `api-server`, `scheduler` or `triggerer`, and leave none of its processes behind."""
+    def component(self, name, env=None, arguments=None):
+        """Run `api-server`, `scheduler`, `triggerer` or `arguments`, and leave none of its processes behind."""
         # The log servers would listen on every interface.
         flags = [] if name == "api-server" else ["--skip-serve-logs"]
         with open(self.folder / f"{name}.log", "ab") as log:
             process = self.processes[name] = subprocess.Popen(
-                ["airflow", name, *flags],
+                ["airflow", *(arguments or [name, *flags])],
                 env={**self.env, **(env or {})},
                 cwd=self.folder,
                 stdin=subprocess.DEVNULL,

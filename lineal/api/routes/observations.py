@@ -1,7 +1,10 @@
 """Receives Lineal's own observations from other hosts."""
 
+from typing import Annotated
+
 from fastapi import APIRouter, Depends
 
+from lineal.api.clocks import senders_lag
 from lineal.api.dependencies import StoreDep, allowed
 from lineal.api.receiving import BodyDep, accept
 from lineal.ingest.parsing import parse_observation
@@ -12,9 +15,9 @@ router = APIRouter(dependencies=[Depends(allowed("ingest"))])
 
 
 @router.post("/observations", status_code=202)
-def post_observation(body: BodyDep, store: StoreDep) -> None:
-    """Accept one observation, as JSON, which may be gzipped."""
-    accept(store, body)
+def post_observation(body: BodyDep, store: StoreDep, lag: Annotated[float, Depends(senders_lag)]) -> None:
+    """Accept one observation as JSON, perhaps gzipped. A `sent_at` far from now gets 412 and the time."""
+    accept(store, body, lag)
 
 
 @router.post("/observations/now")

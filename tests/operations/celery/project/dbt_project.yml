@@ -1,0 +1,3 @@
+name: far
+profile: far
+on-run-end: ["{{ log('dbt_hooks.capture') }}"]
