@@ -1,6 +1,7 @@
 """A DAG's datasets, with their ancestry and descendants."""
 
 import difflib
+from collections import Counter
 from typing import Any, Literal
 
 from sqlalchemy import select
@@ -22,8 +23,12 @@ def dag_graph(lens: Lens, dag_id: str, task_id: str | None = None, reach: Reach 
     """The graph of a DAG, or of one of its tasks."""
     own_jobs = _jobs_of(lens, dag_id, task_id)
     written, read = _datasets_of(lens, own_jobs)
-    own = [*sorted(written), *sorted(read - written)]
-    graph = marked_graph(lens, own[:MAX_DAG_DATASETS], reach or Reach(), written)
+    own = sorted(written | read.keys(), key=lambda dataset_id: (-read[dataset_id], dataset_id))
+    reach = reach or Reach()
+    # The most read of a huge DAG's datasets are a full first view by themselves.
+    if len(own) > MAX_DAG_DATASETS and reach.nearest:
+        reach = Reach(reach.up or 0, reach.down or 0)
+    graph = marked_graph(lens, own[:MAX_DAG_DATASETS], reach, written)
     bases = _bases(lens, own_jobs)
     kinds = {basis for _, basis in bases}
     return DagGraph(
@@ -42,7 +47,9 @@ def dag_graph(lens: Lens, dag_id: str, task_id: str | None = None, reach: Reach 
 def dag_ancestry(lens: Lens, dag_id: str) -> set[int]:
     """The datasets that a DAG touches and all that they come from, as far as the viewer may see."""
     written, read = _datasets_of(lens, _jobs_of(lens, dag_id))
-    reached = {place.id for place in walk(lens, map(Place.of_dataset, written | read), "upstream").hops}
+    reached = {
+        place.id for place in walk(lens, map(Place.of_dataset, written | read.keys()), "upstream").hops
+    }
     return reached - lens.hidden(reached)
 
 
@@ -73,13 +80,14 @@ def _jobs_of(lens: Lens, dag_id: str, task_id: str | None = None) -> set[int]:
     return {job_id for job_id, its_task in by_task if task_id in (None, its_task)}
 
 
-def _datasets_of(lens: Lens, job_ids: set[int]) -> tuple[set[int], set[int]]:
+def _datasets_of(lens: Lens, job_ids: set[int]) -> tuple[set[int], Counter[int]]:
+    """What the jobs write, and how often they read each dataset."""
     outputs = lens.held(select(claims.c.output_id), claims.c.id)
     inputs = lens.held(select(dataset_edges.c.source_id), dataset_edges.c.claim_id)
     written, read = (
-        {row[0] for row in lens.fetch(query, spans.c.job_id, job_ids)} for query in (outputs, inputs)
+        Counter(row[0] for row in lens.fetch(query, spans.c.job_id, job_ids)) for query in (outputs, inputs)
     )
-    return written - {NOTHING}, read
+    return written.keys() - {NOTHING}, read
 
 
 def _bases(lens: Lens, job_ids: set[int]) -> set[tuple[str | None, Literal["runs", "code"]]]:

@@ -39,7 +39,7 @@ def edit_answers(tab, pattern, edit):
 
 def test_the_tab_shows_the_path_from_the_application_to_the_dashboard(tab, demo):
     tab.page.goto(f"{demo.url}/dags/shop_transform")
-    tab.page.get_by_role("link", name="Lineage", exact=True).click()
+    tab.page.locator("a[href$='/plugin/lineage']").click()
 
     for name in ORDERS_TO_DASHBOARD:
         expect(tab.card(name)).to_be_in_viewport()
@@ -49,6 +49,9 @@ def test_the_tab_shows_the_path_from_the_application_to_the_dashboard(tab, demo)
     expect(tab.card("fct_orders")).to_have_attribute("data-role", "written")
     expect(tab.card("fct_orders").get_by_role("img", name="Last run: Success")).to_be_visible()
     expect(tab.card("main.orders").get_by_role("img", name="2 schema changes, breaking")).to_be_visible()
+    expect(tab.card("stg_customers").get_by_role("img", name="Holds personal data")).to_be_visible()
+    expect(tab.card("stg_refunds").get_by_role("img", name="personal data")).to_have_count(0)
+    expect(tab.card("set_sales_targets")).to_contain_text("Manual")
 
     with tab.page.expect_download() as download:
         tab.button("Save as an image").click()
@@ -93,11 +96,51 @@ def test_a_column_lights_its_path_at_an_address_that_can_be_shared(tab):
     assert step in tab.edges("g[data-tone=lit]")
 
     tab.root.locator(f'g[data-from="{step[0]}"][data-to="{step[1]}"]').dispatch_event("click")
-    expect(tab.root.get_by_role("region", name="Edge")).to_contain_text("Values flow")
+    expect(tab.root.get_by_role("region", name="Edge")).to_contain_text(re.compile("Values flow.*paid"))
     tab.page.go_back()
     tab.page.go_back()
     expect(tab.root.locator(".lineal-row")).to_have_count(0)
     expect(tab.panel.get_by_role("heading", name="daily_sales")).to_be_visible()
+
+
+def test_the_graph_grows_in_place_and_is_filtered_by_kind_and_date(tab):
+    def gap_between_cards():
+        first, second = (tab.card(name).bounding_box() for name in ("app_orders", "marts.daily_sales"))
+        return [round(second[axis] - first[axis]) for axis in "xy"]
+
+    tab.open(query="?up=0&down=0")
+    before = gap_between_cards()
+    tab.button("Show 1 more upstream of app_orders").click()
+    expect(tab.card("main.orders")).to_be_in_viewport()
+    expect(tab.card("main.refunds")).to_have_count(0)
+    assert gap_between_cards() == before
+
+    tab.button("Filter").click()
+    tab.root.get_by_role("dialog").get_by_text("View", exact=True).click()
+    expect(tab.card("stg_orders")).to_have_count(0)
+    assert ("warehouse.raw.app_orders", "warehouse.marts.fct_orders") in tab.edges()
+    tab.root.get_by_label("Past date").fill("2020-01-01")
+    expect(tab.root).to_contain_text("No lineage at that time")
+    tab.page.go_back()
+    expect(tab.card("main.orders")).to_be_visible()
+
+
+def test_a_run_a_task_and_an_asset_each_have_their_own_graph(tab, demo):
+    first_run = quote(demo.rounds[0]["shop_load"], safe="")
+    tab.page.goto(f"{demo.url}/dags/shop_load/runs/{first_run}/plugin/run-lineage")
+    tab.button("Columns of orders").click()
+    expect(tab.card("main.orders")).to_contain_text("total_cents")
+    expect(tab.card("main.orders")).not_to_contain_text("coupon_code")
+    expect(tab.card("fct_orders")).to_have_count(0)
+
+    tab.page.goto(f"{demo.url}/dags/shop_load/tasks/load_orders/plugin/task-lineage")
+    expect(tab.card("app_orders")).to_have_attribute("data-role", "written")
+    expect(tab.card("app_refunds")).to_have_count(0)
+
+    assets = demo.airflow.rest("GET", "/assets?name_pattern=app_refunds")["assets"]
+    tab.page.goto(f"{demo.url}/assets/{assets[0]['id']}/plugin/asset-lineage")
+    expect(tab.card("stg_refunds")).to_be_visible()
+    expect(tab.card("app_orders")).to_have_count(0)
 
 
 def test_the_panel_shows_the_job_and_code_that_wrote_a_dataset(tab):
@@ -134,7 +177,7 @@ def test_search_and_full_screen_work_by_keyboard(tab):
 
 
 def test_markup_stays_text_and_only_web_addresses_are_links(tab):
-    edit_answers(tab, "/dags/*/graph", lambda graph: [node.update(label=MARKUP) for node in graph["nodes"]])
+    edit_answers(tab, "/dags/*/graph?*", lambda graph: [node.update(label=MARKUP) for node in graph["nodes"]])
     edit_answers(tab, "/datasets/*", lambda found: found.update(description=MARKUP, url="javascript:void(0)"))
     tab.open()
     tab.select("Weekly sales", "About")
@@ -152,7 +195,7 @@ def test_a_thousand_readers_fold_and_unfold(tab):
             graph["nodes"].append(hub | {"id": name, "name": name, "label": name})
             graph["edges"].append(graph["edges"][0] | {"source_id": hub["id"], "target_id": name})
 
-    edit_answers(tab, "/dags/*/graph", add_readers)
+    edit_answers(tab, "/dags/*/graph?*", add_readers)
     tab.open()
     tab.root.get_by_role("button", name="994 more").press("Enter")
     expect(tab.root.get_by_role("button", name="982 more")).to_be_attached()
@@ -160,7 +203,9 @@ def test_a_thousand_readers_fold_and_unfold(tab):
 
 
 def test_failures_and_emptiness_say_what_to_do(tab):
-    tab.page.route(f"{API}/dags/*/graph", lambda route: route.fulfill(status=503, json={"detail": "Locked."}))
+    tab.page.route(
+        f"{API}/dags/*/graph?*", lambda route: route.fulfill(status=503, json={"detail": "Locked."})
+    )
     tab.page.route(f"{API}/dags/*/drift", lambda route: route.fulfill(status=403, json={"detail": "No."}))
     tab.open(query="?view=drift&dataset=0123456789abcdef")
     expect(tab.root).to_contain_text("Ask an Airflow administrator")
@@ -168,7 +213,7 @@ def test_failures_and_emptiness_say_what_to_do(tab):
     tab.show("Graph")
     expect(tab.root).to_contain_text("Locked. If this goes on, run lineal doctor")
 
-    edit_answers(tab, "/dags/*/graph", lambda graph: graph.update(has_runs=False, nodes=[], edges=[]))
+    edit_answers(tab, "/dags/*/graph?*", lambda graph: graph.update(has_runs=False, nodes=[], edges=[]))
     tab.button("Try again").click()
     expect(tab.root).to_contain_text("Trigger this Dag")
 

@@ -1,5 +1,6 @@
 import { useDatasetGraph } from "./api/lineal";
 import { GraphView } from "./graph/GraphView";
+import { startOf } from "./graph/model";
 import { Loaded } from "./parts/Notice";
 import { Toolbar } from "./Toolbar";
 import { WithPanel } from "./WithPanel";
@@ -11,7 +12,7 @@ export function DatasetLineage({ datasetId }: { datasetId: string }) {
     <>
       <Toolbar graph={graph.data} drawn />
       <WithPanel>
-        <Loaded query={graph}>{(data) => <GraphView around={data} />}</Loaded>
+        <Loaded query={graph}>{(data) => <GraphView key={startOf(data)?.id} around={data} />}</Loaded>
       </WithPanel>
     </>
   );

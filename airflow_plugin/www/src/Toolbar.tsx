@@ -12,14 +12,15 @@ type Props = { graph?: Graph; drawn: boolean; children?: ReactNode };
 
 export function Toolbar({ graph, drawn, children }: Props) {
   const full = useAddressPart("full");
+  const datasets = graph?.nodes ?? [];
   const fullScreenLabel = full ? "Leave full screen" : "Full screen";
   return (
     <HStack paddingY={2} wrap="wrap" colorPalette="brand">
       {children}
-      <Search nearby={graph?.nodes ?? []} />
+      <Search nearby={datasets} />
       <Spacer />
-      {drawn && <Filter datasets={graph?.nodes ?? []} />}
-      {drawn && <Legend />}
+      {drawn && <Filter datasets={datasets} />}
+      {drawn && <Legend datasets={datasets} />}
       <IconButton
         size="xs"
         variant="outline"

@@ -1,100 +1,150 @@
 /** The boxes of the graph. They are plain elements styled by graph.css, since there may be hundreds. */
 import type { Node, NodeProps } from "@xyflow/react";
-import { createContext, memo, useContext } from "react";
-import { FiChevronDown, FiChevronUp, FiLayers } from "react-icons/fi";
+import { memo } from "react";
+import { FiChevronDown, FiChevronUp, FiLayers, FiShield } from "react-icons/fi";
+import { go, toggled } from "../address";
 import { kindOf } from "../parts/kinds";
 import { StateDot } from "../parts/State";
 import { parentName } from "../parts/words";
 import { UNFOLD_STEP } from "./fold";
-import { DriftMark, GapMark } from "./Marks";
-import type { Dataset } from "./model";
-import type { PlacedCard } from "./scene";
+import { useHolding } from "./Holdings";
+import { CodeMark, DriftMark, GapMark, PersonalMark } from "./Marks";
+import type { Card, Dataset } from "./model";
+import type { Row } from "./scene";
 
-export type GraphActions = {
-  select: (datasetId: string, panel?: string) => void;
-  toggle: (datasetId: string) => void;
-  light: (columnId: string) => void;
-  unfold: (groupId: string) => void;
-  explain: (wireId: string) => void;
-};
-export const Actions = createContext<GraphActions | undefined>(undefined);
+type Choices = { rows: Row[]; dimmed: boolean; selected: boolean; open: boolean; column?: string };
+export type CardNode = Node<Card & Choices, "card">;
 
-type CardData = PlacedCard & { selected: boolean; open: boolean; column?: string };
-export type CardNode = Node<CardData, "card">;
-
-const WITHOUT_COLUMNS = new Set(["restricted", "dashboard", "notebook", "ml_model", "application"]);
+const IN_A_SCHEMA = new Set(["table", "view", "dataset"]);
 
 function caption(dataset: Dataset) {
-  const place = dataset.type === "file" ? "" : parentName(dataset).split(".").at(-1);
-  const platform = dataset.platform === "asset" ? "" : dataset.platform;
-  return place ? [platform, place].filter(Boolean).join(" · ") : kindOf(dataset.type).label;
+  const place = IN_A_SCHEMA.has(dataset.type) && parentName(dataset).split(".").at(-1);
+  return place ? [dataset.platform, place].filter(Boolean).join(" · ") : kindOf(dataset.type).label;
 }
 
-function DatasetCard({ dataset, rows, dimmed, selected, open, column }: CardData & { dataset: Dataset }) {
-  const actions = useContext(Actions);
+function Personal({ id }: { id: string }) {
+  const holding = useHolding(id);
+  return holding && <PersonalMark {...holding} />;
+}
+
+function Grow({ dataset, side, count }: { dataset: Dataset; side: "up" | "down"; count?: number }) {
+  if (!count) return null;
+  const hop = `${side}.${dataset.id}`;
+  const label = `Show ${count} more ${side}stream of ${dataset.label}`;
+  return (
+    <button
+      type="button"
+      className="lineal-grow"
+      data-side={side}
+      data-hop={hop}
+      aria-label={label}
+      title={label}
+      onClick={({ currentTarget }) => {
+        // This button is about to go, and the keyboard's place must not go with it.
+        currentTarget.parentElement?.querySelector("button")?.focus({ preventScroll: true });
+        go(({ grow }) => ({ grow: [...new Set([...grow, hop])] }));
+      }}
+    >
+      <span className="lineal-mark">+{count > 99 ? "…" : count}</span>
+    </button>
+  );
+}
+
+/** All of a closed card. Lighting a path only dims it, from outside. */
+const Head = memo(({ dataset, selected, open }: { dataset: Dataset; selected: boolean; open: boolean }) => {
   const { id, name, label, type, drift } = dataset;
   const kind = kindOf(type);
-  const role = dataset.written_by_dag ? "written" : dataset.side === "start" ? "read" : undefined;
   return (
-    <div
-      className="lineal-card"
-      data-name={name}
-      data-role={role}
-      data-dimmed={dimmed}
-      data-selected={selected}
-    >
+    <>
       <button
         type="button"
         className="lineal-head"
         title={`${kind.label} ${name}`}
+        data-dataset={id}
         aria-pressed={selected}
         disabled={type === "restricted"}
-        onClick={() => actions?.select(id)}
+        onClick={() => go({ dataset: id, edge: undefined })}
       >
         <kind.icon role="img" aria-label={kind.label} />
         <strong>{label}</strong>
         {dataset.last_state ? <StateDot state={dataset.last_state} /> : <span />}
         <small>{caption(dataset)}</small>
         <span className="lineal-marks">
+          <Personal id={id} />
+          {dataset.from_code && dataset.platform !== "asset" && <CodeMark />}
           {dataset.gap && <GapMark reason={dataset.gap} />}
           {drift ? <DriftMark count={drift} breaking={Boolean(dataset.breaking_drift)} /> : null}
         </span>
       </button>
-      {!WITHOUT_COLUMNS.has(type) && (
+      <Grow dataset={dataset} side="up" count={dataset.unseenUp} />
+      <Grow dataset={dataset} side="down" count={dataset.unseenDown} />
+      {type !== "restricted" && (
         <button
           type="button"
           className="lineal-toggle"
+          data-dataset={id}
           aria-label={`Columns of ${label}`}
           aria-expanded={open}
           title={open ? "Hide columns" : "Show columns"}
-          onClick={() => actions?.toggle(id)}
+          onClick={() => go((from) => ({ open: toggled(from.open, id) }))}
         >
           {open ? <FiChevronUp /> : <FiChevronDown />}
         </button>
       )}
-      {rows.map((row) => (
-        <button
-          key={row.id ?? ""}
-          type="button"
-          className="lineal-row"
-          title={row.label}
-          data-lit={row.lit}
-          aria-pressed={row.id ? row.id === column : undefined}
-          onClick={() => (row.id ? actions?.light(row.id) : actions?.select(id, "columns"))}
-        >
-          {row.label}
-        </button>
-      ))}
+    </>
+  );
+});
+
+function Rows({ datasetId, rows, column }: { datasetId: string; rows: Row[]; column?: string }) {
+  const personal = useHolding(datasetId)?.column_ids;
+  return rows.map(({ id, label, lit }) => (
+    <button
+      key={id ?? ""}
+      type="button"
+      className="lineal-row"
+      title={label}
+      data-column={id}
+      data-lit={lit}
+      aria-pressed={id ? id === column : undefined}
+      onClick={() =>
+        go(
+          id
+            ? { column: id === column ? undefined : id, edge: undefined }
+            : { dataset: datasetId, panel: "columns" },
+        )
+      }
+    >
+      {id && personal?.includes(id) && <FiShield role="img" aria-label="Personal data" />}
+      {label}
+    </button>
+  ));
+}
+
+function DatasetCard({ dataset, rows, dimmed, selected, open, column }: Choices & { dataset: Dataset }) {
+  return (
+    <div
+      className="lineal-card"
+      data-name={dataset.name}
+      data-type={dataset.type}
+      data-role={dataset.written_by_dag ? "written" : dataset.side === "start" ? "read" : undefined}
+      data-dimmed={dimmed}
+      data-selected={selected}
+    >
+      <Head dataset={dataset} selected={selected} open={open} />
+      {rows.length > 0 && <Rows datasetId={dataset.id} rows={rows} column={column} />}
     </div>
   );
 }
 
 function GroupCard({ id, members, dimmed }: { id: string; members: Dataset[]; dimmed: boolean }) {
-  const actions = useContext(Actions);
   const drift = members.reduce((sum, member) => sum + (member.drift ?? 0), 0);
   return (
     <div className="lineal-card" data-role="group" data-dimmed={dimmed}>
-      <button type="button" className="lineal-head" onClick={() => actions?.unfold(id)}>
+      <button
+        type="button"
+        className="lineal-head"
+        onClick={() => go(({ more }) => ({ more: [...more, id] }))}
+      >
         <FiLayers />
         <strong>{members.length.toLocaleString("en")} more</strong>
         {members.some((member) => member.last_state === "failed") ? <StateDot state="failed" /> : <span />}
@@ -109,13 +159,7 @@ function GroupCard({ id, members, dimmed }: { id: string; members: Dataset[]; di
   );
 }
 
-function CardView({ data }: NodeProps<CardNode>) {
-  const { card } = data;
-  return "dataset" in card ? (
-    <DatasetCard {...data} dataset={card.dataset} />
-  ) : (
-    <GroupCard {...card} dimmed={data.dimmed} />
-  );
-}
+const CardView = ({ data }: NodeProps<CardNode>) =>
+  "dataset" in data ? <DatasetCard {...data} /> : <GroupCard {...data} />;
 
-export const nodeTypes = { card: memo(CardView) };
+export const nodeTypes = { card: memo(CardView, (a, b) => a.data === b.data) };

@@ -6,6 +6,7 @@ import { Flyout } from "../parts/Flyout";
 import { kindOf } from "../parts/kinds";
 import { Section } from "../parts/Section";
 import { spoken } from "../parts/words";
+import { typesOf } from "./model";
 
 const HOPS = [undefined, "0", "1", "2", "3", "4", "all"];
 
@@ -31,7 +32,7 @@ function Hops({ side, title }: { side: "up" | "down"; title: string }) {
 
 function Kinds({ datasets }: { datasets: Node[] }) {
   const { hide } = useAddress().address;
-  const types = [...new Set([...datasets.map(({ type }) => type), ...hide])].sort();
+  const types = [...new Set([...typesOf(datasets), ...hide])];
   return (
     <Section title="Kinds">
       <Grid templateColumns="repeat(2, auto)" gap={2}>

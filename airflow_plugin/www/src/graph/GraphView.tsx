@@ -1,12 +1,16 @@
 import { Box, Flex } from "@chakra-ui/react";
 import { ReactFlowProvider } from "@xyflow/react";
 import { useCallback, useMemo, useState } from "react";
-import { useAddress } from "../address";
-import { useDatasets, useTrace } from "../api/lineal";
+import { type Address, useAddress } from "../address";
+import { useDatasetGraph, useDatasets, useHops, useTrace } from "../api/lineal";
+import type { Graph } from "../api/types";
+import { Notice } from "../parts/Notice";
 import { useSame } from "../parts/useSame";
 import { Canvas } from "./Canvas";
 import type { Size } from "./camera";
-import { columnPath, focused, type Lineage, startOf } from "./model";
+import { grownBy, withoutKinds, withUnseen } from "./extent";
+import { Holdings } from "./Holdings";
+import { columnPath, focused, startOf } from "./model";
 import { StatusBar } from "./StatusBar";
 import { useScene } from "./scene";
 import { WireDetail } from "./WireDetail";
@@ -23,34 +27,62 @@ function useSize() {
   return [size, measured] as const;
 }
 
+/** The place's graph, or the one that it was narrowed to, as grown and filtered. */
+function useLineage(around: Graph, address: Address) {
+  const [grow, hide] = [useSame(address.grow), useSame(address.hide)];
+  const focus = useDatasetGraph(address.focus);
+  const { data, error } = useHops(grow);
+  const base = useMemo(() => (focus.data ? focused(focus.data, around) : around), [focus.data, around]);
+  const whole = useMemo(() => grownBy(base, data?.slice(0, grow.length) ?? []), [base, data, grow]);
+  const lineage = useMemo(() => withoutKinds(withUnseen(whole), hide), [whole, hide]);
+  const grown = useSame(whole.nodes.slice(base.nodes.length).map(({ id }) => id));
+  // biome-ignore lint/correctness/useExhaustiveDependencies: it changes with the answer, not before that comes
+  const subject = useMemo(
+    () => [hide, address.up, address.down, address.at, address.focus].join(),
+    [hide, base],
+  );
+  return { lineage, grown, subject, focus, error };
+}
+
 /** The graph of any place: `around` is the lineage of the Dag, run, task or asset whose page this is. */
-export function GraphView({ around }: { around: Lineage }) {
+export function GraphView({ around }: { around: Graph }) {
   const { address } = useAddress();
   const [screen, measured] = useSize();
-  const focus = useTrace(address.focus);
+  const { lineage, grown, subject, focus, error } = useLineage(around, address);
   const column = useTrace(address.column, Boolean(address.indirect));
   const [open, more] = [useSame(address.open), useSame(address.more)];
   const details = useDatasets(open);
 
-  const lineage = useMemo(() => (focus.data ? focused(focus.data, around) : around), [focus.data, around]);
   const path = useMemo(() => column.data && columnPath(column.data), [column.data]);
+  const ready = useSame(details.data?.map(({ id }) => id).filter((id) => open.includes(id)) ?? []);
   const opened = useMemo(
-    () => details.data?.filter(({ id }) => open.includes(id)) ?? [],
-    [details.data, open],
+    () => details.data?.filter(({ id }) => ready.includes(id)) ?? [],
+    [details.data, ready],
   );
-  const scene = useScene(lineage, { path, opened, selected: address.dataset, more });
+  const scene = useScene(lineage, { path, opened, selected: address.dataset, more, grown, subject });
 
   const lit = startOf(column.data);
-  const subject = [startOf(focus.data)?.id, lit?.id, address.full].join();
   const centre = address.dataset ?? lit?.dataset_id ?? undefined;
   const wire = scene.wires.find(({ id }) => id === address.edge);
+  const shot = { subject: [subject, lit?.id, address.full].join(), centre };
   return (
-    <Flex direction="column" height="100%">
-      <StatusBar lineage={lineage} focus={focus} column={column} problem={details.error?.message} />
+    <Flex direction="column" height="100%" overflow="hidden">
+      <StatusBar
+        lineage={lineage}
+        focus={focus}
+        column={column}
+        problem={(details.error ?? error)?.message}
+      />
       <Box ref={measured} flex={1} minHeight={0} position="relative">
-        <ReactFlowProvider>
-          {screen && <Canvas scene={scene} screen={screen} subject={subject} centre={centre} />}
-        </ReactFlowProvider>
+        {scene.cards.length ? (
+          <Holdings cards={scene.cards}>
+            <ReactFlowProvider>
+              {screen && <Canvas scene={scene} screen={screen} {...shot} />}
+            </ReactFlowProvider>
+          </Holdings>
+        ) : (
+          <Notice title="Nothing to show">Clear a choice above to see more.</Notice>
+        )}
         {wire && <WireDetail edges={wire.edges} path={wire.tone === "lit" ? path : undefined} />}
       </Box>
     </Flex>

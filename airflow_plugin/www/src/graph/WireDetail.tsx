@@ -1,5 +1,5 @@
 import { CloseButton, Stack, Text } from "@chakra-ui/react";
-import { useAddress } from "../address";
+import { go } from "../address";
 import { useDataset } from "../api/lineal";
 import type { Edge } from "../api/types";
 import { Code } from "../parts/Code";
@@ -15,7 +15,6 @@ export const MEANINGS: Record<Edge["kind"], string> = {
 };
 
 export function WireDetail({ edges, path }: { edges: Edge[]; path?: ColumnPath }) {
-  const { go } = useAddress();
   const [edge] = edges as [Edge];
   const target = path?.trace.nodes.find((node) => node.id === edge.target_id);
   const { data: dataset } = useDataset(target?.dataset_id ?? undefined);

@@ -1,30 +1,32 @@
 import { ViewportPortal } from "@xyflow/react";
 import { memo } from "react";
+import { go } from "../address";
+import type { Edge } from "../api/types";
 import type { Wire } from "./scene";
 
 const TONES: Wire["tone"][] = ["plain", "lit", "dimmed"];
 
-type LineProps = { wire: Wire; tone: Wire["tone"]; chosen: boolean; choose: (wireId: string) => void };
+type LineProps = Pick<Wire, "id" | "path" | "tone"> & Partial<Pick<Edge, "from" | "to" | "kind">>;
 
-const Line = memo(({ wire: { id, path, edges, tone: onPath }, tone, chosen, choose }: LineProps) => (
+const Line = memo(({ id, path, tone, from, to, kind, chosen }: LineProps & { chosen: boolean }) => (
   // biome-ignore lint/a11y/noStaticElementInteractions: the dataset panel has the same facts, for the keyboard
   <g
     data-tone={tone}
-    data-kind={onPath === "lit" ? edges[0]?.kind : undefined}
-    data-from={edges[0]?.from}
-    data-to={edges[0]?.to}
+    data-kind={kind}
+    data-from={from}
+    data-to={to}
     data-chosen={chosen}
-    onClick={() => choose(id)}
+    onClick={() => go({ edge: id })}
   >
     <path className="lineal-wire" d={path} markerEnd={`url(#lineal-arrow-${tone})`} />
     <path className="lineal-wire-target" d={path} />
   </g>
 ));
 
-type Props = { wires: Wire[]; selectedCard?: string; chosen?: string; choose: (wireId: string) => void };
+type Props = { wires: Wire[]; selectedCard?: string; chosen?: string };
 
 /** All edges in one drawing, with the lit ones on top. */
-export function Wires({ wires, selectedCard, chosen, choose }: Props) {
+export function Wires({ wires, selectedCard, chosen }: Props) {
   const toneOf = ({ tone, source, target }: Wire) =>
     tone === "plain" && (source === selectedCard || target === selectedCard) ? "lit" : tone;
   const stacked = wires.toSorted((a, b) => Number(toneOf(a) === "lit") - Number(toneOf(b) === "lit"));
@@ -47,7 +49,16 @@ export function Wires({ wires, selectedCard, chosen, choose }: Props) {
           </marker>
         ))}
         {stacked.map((wire) => (
-          <Line key={wire.id} wire={wire} tone={toneOf(wire)} chosen={wire.id === chosen} choose={choose} />
+          <Line
+            key={wire.id}
+            id={wire.id}
+            path={wire.path}
+            tone={toneOf(wire)}
+            from={wire.edges[0]?.from}
+            to={wire.edges[0]?.to}
+            kind={wire.tone === "lit" ? wire.edges[0]?.kind : undefined}
+            chosen={wire.id === chosen}
+          />
         ))}
       </svg>
     </ViewportPortal>

@@ -8,7 +8,7 @@ export type Size = { width: number; height: number };
 /** Below this zoom, names cannot be read: a large graph opens on a part of itself instead. */
 const READABLE = 0.72;
 const LARGEST = 1.15;
-const MARGIN = 20;
+const MARGIN = 30;
 
 const clamp = (value: number, low: number, high: number) => Math.max(low, Math.min(high, value));
 const middle = (box: Box) => ({ x: box.x + box.width / 2, y: box.y + box.height / 2 });
@@ -43,6 +43,20 @@ function nearest(cards: PlacedCard[], point: { x: number; y: number }) {
   return cards.toSorted((a, b) => distance(a) - distance(b))[0];
 }
 
+const aim = ({ x, y, zoom }: Viewport, screen: Size) => ({
+  x: (screen.width / 2 - x) / zoom,
+  y: (screen.height / 2 - y) / zoom,
+});
+
+/** Of the cards that a change has added, the one nearest the middle of the screen. */
+function newcomer(before: PlacedCard[], after: PlacedCard[], viewport: Viewport, screen: Size) {
+  const known = new Set(before.map(({ card }) => card.id));
+  return nearest(
+    after.filter(({ card }) => !known.has(card.id)),
+    aim(viewport, screen),
+  );
+}
+
 /** After a new layout, keeps the card nearest the middle of the screen where it was. */
 function holding(
   before: PlacedCard[],
@@ -52,7 +66,7 @@ function holding(
 ): Viewport {
   const boxes = new Map(after.map(({ card, box }) => [card.id, box]));
   const kept = before.filter(({ card }) => boxes.has(card.id) && "dataset" in card);
-  const anchor = nearest(kept, { x: (screen.width / 2 - x) / zoom, y: (screen.height / 2 - y) / zoom });
+  const anchor = nearest(kept, aim({ x, y, zoom }, screen));
   const moved = anchor && boxes.get(anchor.card.id);
   if (!moved) return { x, y, zoom };
   return { x: x + (anchor.box.x - moved.x) * zoom, y: y + (anchor.box.y - moved.y) * zoom, zoom };
@@ -97,8 +111,9 @@ export function useCamera({ cards, screen, subject, centre }: Shot) {
     const held = holding(before.cards, cards, now, screen);
     if (held.x !== now.x || held.y !== now.y) flow.setViewport(held);
     const chosen = cards.find(({ card }) => card.id === centre);
-    if (chosen && (before.centre !== centre || before.screen !== screen))
-      move(revealing(chosen.box, held, screen));
+    const isChosenAnew = chosen && (before.centre !== centre || before.screen !== screen);
+    const wanted = isChosenAnew ? chosen : newcomer(before.cards, cards, held, screen);
+    if (wanted) move(revealing(wanted.box, held, screen));
   }, [flow, cards, screen, subject, centre]);
 
   return () => {

@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
-import type { Edge } from "../api/types";
+import type { Edge, Graph } from "../api/types";
 import { framing, revealing } from "./camera";
+import { grownBy, withoutKinds, withUnseen } from "./extent";
 import { fold, UNFOLD_STEP, type Wishes } from "./fold";
-import { arrange, type Box, place, ROW_HEIGHT } from "./layout";
+import { type Arrangement, arrange, type Box, place, ROW_HEIGHT } from "./layout";
 import { columnPath, type Dataset, type Lineage, withPath } from "./model";
 import { route } from "./route";
 
@@ -31,15 +32,35 @@ const folded = (lineage: Lineage, wishes: Partial<Wishes> = {}) =>
   fold(lineage, { pinned: new Set(), lit: new Set(), more: [], ...wishes });
 const groups = ({ cards }: ReturnType<typeof fold>) => cards.filter((card) => "members" in card);
 
-function laidOut(lineage: Lineage, rows: Record<string, number> = {}) {
+function laidOut(lineage: Lineage, rows: Record<string, number> = {}, before?: Arrangement) {
   const { cards, links } = folded(lineage);
-  const arrangement = arrange({
-    cards: cards.map(({ id }) => id),
-    links: links.map(({ id, source, target }) => [id, source, target]),
-  });
+  const arrangement = arrange(
+    { cards: cards.map(({ id }) => id), links: links.map(({ id, source, target }) => [id, source, target]) },
+    before,
+  );
   const { boxes, lanes } = place(arrangement, (id) => ({ width: 120, rows: rows[id] ?? 0 }));
-  return { box: (id: string) => boxes.get(id) as Box, lanes };
+  return { box: (id: string) => boxes.get(id) as Box, boxes, lanes, arrangement };
 }
+
+const pairsOf = (text: string) => text.split(" ").map((pair) => [...pair]);
+
+describe("extent", () => {
+  test("a hop brings the neighbours that a card said it lacks", () => {
+    const lineage = lineageOf(pairsOf("ab bb"));
+    Object.assign(lineage.nodes[1] ?? {}, { inputs: 1, outputs: 2 });
+    expect(withUnseen(lineage).nodes[1]).toMatchObject({ unseenUp: 0, unseenDown: 2 });
+    const grown = withUnseen(grownBy(lineage, [lineageOf(pairsOf("bc bd bb")) as Graph]));
+    expect(grown.nodes.map(({ id, unseenDown }) => unseenDown ?? id)).toEqual([..."abcd"]);
+  });
+
+  test("data still flows through a hidden kind", () => {
+    const lineage = lineageOf(pairsOf("av vw wv wb vc"));
+    for (const node of lineage.nodes) if ("vw".includes(node.id)) node.type = "view";
+    const { nodes, edges } = withoutKinds(lineage, ["view"]);
+    expect(nodes.map(({ id }) => id)).toEqual([..."abc"]);
+    expect(edges.map(({ from, to }) => from + to).sort()).toEqual(["ab", "ac"]);
+  });
+});
 
 describe("folding", () => {
   test("leaves a small fan alone", () => {
@@ -93,6 +114,21 @@ describe("layout", () => {
     for (const id of ["hub", ...numbered(3, "reader")]) {
       const isBelow = id !== "hub" && closed.box(id).y > closed.box("reader1").y;
       expect(open.box(id).y - closed.box(id).y).toBe(isBelow ? 4 * ROW_HEIGHT : 0);
+    }
+  });
+
+  test("growing on both sides moves no card against another, and overlaps none", () => {
+    const before = laidOut(lineageOf(pairsOf("ac bc cd ad")));
+    const { box, boxes } = laidOut(lineageOf(pairsOf("ac bc cd ad ea fa cg gh")), {}, before.arrangement);
+    const shifts = [..."abcd"].map((id) =>
+      [box(id).x - before.box(id).x, box(id).y - before.box(id).y].join(),
+    );
+    expect(new Set(shifts).size).toBe(1);
+    for (const [id, { x, y }] of boxes) {
+      const touching = [...boxes].filter(
+        ([, other]) => other.x === x && Math.abs(other.y - y) < other.height,
+      );
+      expect(touching.map(([other]) => other)).toEqual([id]);
     }
   });
 

@@ -1,17 +1,18 @@
 /**
- * Layout in two steps. `arrange` orders closed cards into layers, and depends on the graph's shape alone.
+ * Layout in two steps. `arrange` orders closed cards into layers, and fits new ones around those that it had.
  * `place` gives them their sizes, so opening a card only pushes down those below it.
  */
 
-import { Graph, layout } from "@dagrejs/dagre";
 import { groupBy } from "../parts/groupBy";
-import { type Item, pack } from "./pack";
+import { layersOf, type Shape } from "./layers";
+import { fitIn, type Item, pack } from "./pack";
 
 export const HEADER_HEIGHT = 44;
 export const ROW_HEIGHT = 22;
 const CARD_GAP = 18;
 const LANE_HEIGHT = 4;
 const LEAST_ROOM = 300;
+const LEAST_GAP = 36;
 
 export type Box = { x: number; y: number; width: number; height: number };
 type Size = { width: number; rows: number };
@@ -20,61 +21,59 @@ type Slot = { layer: number; y: number };
 /** `lanes` has, for each link, where it crosses the layers between its ends. */
 export type Arrangement = { slots: Map<string, Slot>; lanes: Map<string, Slot[]>; height: number };
 export type Placement = { boxes: Map<string, Box>; lanes: Map<string, Box[]> };
-export type Shape = { cards: string[]; links: [id: string, source: string, target: string][] };
+type Step = Slot & Item;
 
-/** Layers, and an order in each that has few crossings. The `y`s say only that order. */
-function order({ cards, links }: Shape) {
-  const graph = new Graph().setGraph({ rankdir: "LR" }).setDefaultEdgeLabel(() => ({}));
-  // Numbers stand in for ids, since dagre keeps its nodes as the keys of plain objects.
-  const keys = new Map(cards.map((id, at) => [id, `n${at}`]));
-  const key = (id: string) => keys.get(id) ?? "";
-  for (const id of cards) graph.setNode(key(id), { width: 100, height: HEADER_HEIGHT });
-  for (const [, source, target] of links) graph.setEdge(key(source), key(target));
-  layout(graph);
-
-  const layerXs = [...new Set<number>(cards.map((id) => graph.node(key(id)).x))].sort((a, b) => a - b);
-  const layers = new Map(layerXs.map((x, layer) => [x, layer]));
-  const slotsAt = (points: { x: number; y: number }[]) =>
-    points.flatMap(({ x, y }) => (layers.has(x) ? [{ layer: layers.get(x) ?? 0, y }] : []));
-  const inner = (source: string, target: string) => graph.edge(key(source), key(target)).points.slice(1, -1);
-  const slots = new Map(cards.map((id) => [id, slotsAt([graph.node(key(id))])[0] as Slot]));
-
-  // Cards with the same neighbours can trade places, so they take the order in which they were given.
-  const neighboursOf = (id: string) => [
-    graph.predecessors(key(id))?.sort(),
-    graph.successors(key(id))?.sort(),
-  ];
-  for (const twins of groupBy(cards, (id) => JSON.stringify(neighboursOf(id))).values()) {
-    const places = twins.map((id) => slots.get(id) as Slot).sort((a, b) => a.y - b.y);
-    for (const [at, id] of twins.entries()) slots.set(id, places[at] as Slot);
+/** Joins each link's ends through the layers between them. Links from one card share their lanes. */
+function lanesOf(links: Shape["links"], slots: Map<string, Step>) {
+  const shared = new Map<string, Step>();
+  const lanes = new Map<string, Step[]>();
+  for (const [id, source, target] of links) {
+    const [from, to] = [slots.get(source), slots.get(target)] as [Step, Step];
+    const lane = Array.from({ length: Math.abs(to.layer - from.layer) - 1 }, (_, at) => {
+      const layer = from.layer + (at + 1) * Math.sign(to.layer - from.layer);
+      const key = `${source} ${layer}`;
+      if (!shared.has(key)) shared.set(key, { layer, y: 0, height: LANE_HEIGHT, neighbours: [] });
+      return shared.get(key) as Step;
+    });
+    lanes.set(id, lane);
+    [...lane, to].reduce((last, step) => {
+      last.neighbours.push(step);
+      step.neighbours.push(last);
+      return step;
+    }, from);
   }
-  return { slots, lanes: new Map(links.map(([id, source, target]) => [id, slotsAt(inner(source, target))])) };
+  return lanes;
 }
 
-export function arrange(shape: Shape): Arrangement {
-  const links = shape.links.filter(([, source, target]) => source !== target);
-  const ordered = order({ ...shape, links });
-  const item = (slot: Slot, height: number): Slot & Item => ({ ...slot, height, neighbours: [] });
-  const slots = new Map([...ordered.slots].map(([id, slot]) => [id, item(slot, HEADER_HEIGHT + CARD_GAP)]));
-  const lanes = new Map(
-    [...ordered.lanes].map(([id, lane]) => [id, lane.map((slot) => item(slot, LANE_HEIGHT))]),
-  );
-  for (const [id, source, target] of links) {
-    const chain = [slots.get(source), ...(lanes.get(id) ?? []), slots.get(target)];
-    for (const [at, step] of chain.entries()) {
-      step?.neighbours.push(...[chain[at - 1], chain[at + 1]].filter((other) => other !== undefined));
-    }
+/** Gives their old heights to the steps that moved with the rest, and returns those. */
+function hold(now: Omit<Arrangement, "height">, before: Arrangement) {
+  const pairs = [
+    ...[...now.slots].map(([id, slot]) => [slot, before.slots.get(id)]),
+    ...[...now.lanes].flatMap(([id, lane]) => lane.map((slot, at) => [slot, before.lanes.get(id)?.[at]])),
+  ].filter(([, old]) => old) as [Step, Slot][];
+  const byShift = groupBy(pairs, ([step, old]) => step.layer - old.layer);
+  const [most = []] = [...byShift.values()].sort((a, b) => b.length - a.length);
+  for (const [step, old] of pairs) step.y = old.y;
+  return new Set<Item>(most.map(([step]) => step));
+}
+
+export function arrange({ cards, links: all }: Shape, before?: Arrangement): Arrangement {
+  const links = all.filter(([, source, target]) => source !== target);
+  const slots = new Map<string, Step>();
+  for (const [id, layer] of layersOf({ cards, links }, before?.slots ?? new Map())) {
+    slots.set(id, { layer, y: 0, height: HEADER_HEIGHT + CARD_GAP, neighbours: [] });
   }
-  const items = [...slots.values(), ...[...lanes.values()].flat()].sort(
-    (a, b) => a.layer - b.layer || a.y - b.y,
-  );
-  const height = pack([...groupBy(items, ({ layer }) => layer).values()], LEAST_ROOM);
-  return { slots, lanes, height };
+  const lanes = lanesOf(links, slots);
+  const steps = [...slots.values(), ...new Set([...lanes.values()].flat())].sort((a, b) => a.layer - b.layer);
+  const layers = [...groupBy(steps, ({ layer }) => layer).values()];
+  if (!before) return { slots, lanes, height: pack(layers, LEAST_ROOM) };
+  fitIn(layers, hold({ slots, lanes }, before));
+  return { slots, lanes, height: before.height };
 }
 
 export function place({ slots, lanes, height }: Arrangement, sizeOf: (id: string) => Size): Placement {
   // The edges of a tall graph are steep, and need more room to be told apart.
-  const layerGap = Math.min(120, Math.max(34, height / 14));
+  const layerGap = Math.min(120, Math.max(LEAST_GAP, height / 14));
   const cards = [...slots].map(([id, slot]) => ({ id, ...slot, ...sizeOf(id) }));
   const byLayer = groupBy(cards, (card) => card.layer);
   const layers: { x: number; width: number; opened: typeof cards }[] = [];

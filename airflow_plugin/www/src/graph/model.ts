@@ -1,9 +1,9 @@
-import type { Edge, GraphNode, Node, Trace } from "../api/types";
+import type { Edge, Graph, GraphNode, Node, Trace } from "../api/types";
 import { groupBy } from "../parts/groupBy";
 import { lastPart, parentName } from "../parts/words";
 
-/** Datasets that come from a trace lack the marks that a Dag's graph has. */
-export type Dataset = Node & Partial<GraphNode>;
+/** Datasets that come from a column's path lack the marks that a graph has. */
+export type Dataset = Node & Partial<GraphNode> & { unseenUp?: number; unseenDown?: number };
 export type Lineage = { nodes: Dataset[]; edges: Edge[]; truncated: boolean };
 
 /** One box on the canvas: a dataset, or a fold of several. */
@@ -12,6 +12,8 @@ export type Card = { id: string; dataset: Dataset } | { id: string; members: Dat
 export type Link = { id: string; source: string; target: string; edges: Edge[] };
 
 export const linkId = (source: string, target: string) => `${source}~${target}`;
+
+export const typesOf = (nodes: Node[]) => [...new Set(nodes.map(({ type }) => type))].sort();
 
 export const startOf = (trace: Trace | undefined) => trace?.nodes.find((node) => node.side === "start");
 
@@ -41,24 +43,32 @@ function standInDataset(node: Node): Dataset {
   return { ...node, id: node.dataset_id, dataset_id: null, name, label, type: "dataset", gap: null };
 }
 
+function lacking<T>(known: T[], offered: T[], keyOf: (item: T) => string) {
+  const keys = new Set(known.map(keyOf));
+  return offered.filter((item) => !keys.has(keyOf(item)) && keys.add(keyOf(item)));
+}
+
+/** Adds what the lineage lacks. It is the same object if that is nothing, so that nothing is laid out anew. */
+export function joined(lineage: Lineage, offeredNodes: Dataset[], offeredEdges: Edge[]): Lineage {
+  const nodes = lacking(lineage.nodes, offeredNodes, ({ id }) => id);
+  const edges = lacking(lineage.edges, offeredEdges, (edge) => linkId(edge.source_id, edge.target_id));
+  if (!nodes.length && !edges.length) return lineage;
+  return { ...lineage, nodes: [...lineage.nodes, ...nodes], edges: [...lineage.edges, ...edges] };
+}
+
 /** Adds the steps of a path that leave the graph, so that the path is never cut short. */
 export function withPath(lineage: Lineage, path: ColumnPath | undefined): Lineage {
   if (!path) return lineage;
-  const nodes = new Map(lineage.nodes.map((node) => [node.id, node]));
-  for (const dataset of path.trace.nodes.map(standInDataset)) {
-    if (!nodes.has(dataset.id)) nodes.set(dataset.id, dataset);
-  }
-  const edges = new Map(lineage.edges.map((edge) => [linkId(edge.source_id, edge.target_id), edge]));
-  for (const edge of path.trace.edges) {
-    const [source_id, target_id] = [path.datasetOf(edge.source_id), path.datasetOf(edge.target_id)];
-    const id = linkId(source_id, target_id);
-    if (!edges.has(id)) edges.set(id, { ...edge, source_id, target_id });
-  }
-  return { ...lineage, nodes: [...nodes.values()], edges: [...edges.values()] };
+  const edges = path.trace.edges.map((edge) => ({
+    ...edge,
+    source_id: path.datasetOf(edge.source_id),
+    target_id: path.datasetOf(edge.target_id),
+  }));
+  return joined(lineage, path.trace.nodes.map(standInDataset), edges);
 }
 
-/** A dataset's own trace, keeping the marks of those that the Dag's graph also has. */
-export function focused(trace: Trace, around: Lineage): Lineage {
-  const marked = new Map(around.nodes.map((node) => [node.id, node]));
-  return { ...trace, nodes: trace.nodes.map((node) => ({ ...marked.get(node.id), ...node })) };
+/** A dataset's own graph, which still shows what the Dag writes. */
+export function focused(graph: Graph, around: Graph): Graph {
+  const written = new Set(around.nodes.filter((node) => node.written_by_dag).map(({ id }) => id));
+  return { ...graph, nodes: graph.nodes.map((node) => ({ ...node, written_by_dag: written.has(node.id) })) };
 }

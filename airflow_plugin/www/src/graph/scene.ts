@@ -1,11 +1,20 @@
 /** Turns lineage, and what the user has opened and chosen, into boxes and wires. */
 
-import { useCallback, useMemo } from "react";
+import { useCallback, useMemo, useRef } from "react";
 import type { DatasetDetail, Edge } from "../api/types";
 import { groupBy } from "../parts/groupBy";
 import { useSame } from "../parts/useSame";
 import { type Folded, fold } from "./fold";
-import { arrange, type Box, HEADER_HEIGHT, type Placement, place, ROW_HEIGHT, type Shape } from "./layout";
+import type { Shape } from "./layers";
+import {
+  type Arrangement,
+  arrange,
+  type Box,
+  HEADER_HEIGHT,
+  type Placement,
+  place,
+  ROW_HEIGHT,
+} from "./layout";
 import { type Card, type ColumnPath, type Lineage, type Link, linkId, startOf, withPath } from "./model";
 import { route } from "./route";
 
@@ -17,8 +26,11 @@ export type PlacedCard = { card: Card; box: Box; rows: Row[]; dimmed: boolean };
 export type Wire = Link & { path: string; tone: "plain" | "lit" | "dimmed" };
 export type Scene = { cards: PlacedCard[]; wires: Wire[] };
 
+const NO_ROWS: Row[] = [];
+
 function rowsOf(id: string, opened: DatasetDetail | undefined, path: ColumnPath | undefined): Row[] {
   const onPath = path?.columns.get(id) ?? [];
+  if (!opened && !onPath.length) return NO_ROWS;
   const lit = new Set(onPath.map((column) => column.id));
   const all = opened?.columns.map(({ id, name }) => ({ id, label: name })) ?? onPath;
   const rows = all.map(({ id, label }) => ({ id, label, lit: lit.has(id) }));
@@ -67,13 +79,24 @@ function wiresOf(folded: Folded, cards: PlacedCard[], { lanes }: Placement, path
   });
 }
 
-type Choices = { path?: ColumnPath; opened: DatasetDetail[]; selected?: string; more: string[] };
+type Choices = {
+  path?: ColumnPath;
+  opened: DatasetDetail[];
+  selected?: string;
+  more: string[];
+  /** The datasets that hops asked for have brought. */
+  grown: string[];
+  /** When this changes the graph is laid out anew. Until then its cards stay where they are. */
+  subject: string;
+};
 
-function useFolded(lineage: Lineage, { path, opened, selected, more }: Choices) {
+function useFolded(lineage: Lineage, { path, opened, selected, more, grown }: Choices) {
   const foldAround = useCallback(
-    (pinned: string[]) =>
-      fold(withPath(lineage, path), { pinned: new Set(pinned), lit: path?.columns ?? new Set(), more }),
-    [lineage, path, more],
+    (pinned: string[]) => {
+      const lit = new Set([...grown, ...(path?.columns.keys() ?? [])]);
+      return fold(withPath(lineage, path), { pinned: new Set(pinned), lit, more });
+    },
+    [lineage, path, more, grown],
   );
   const plain = useMemo(() => foldAround([]), [foldAround]);
   // Most choices fall on cards that are drawn already, and then nothing is folded anew.
@@ -83,6 +106,15 @@ function useFolded(lineage: Lineage, { path, opened, selected, more }: Choices) 
   return useMemo(() => (hidden.length ? foldAround(hidden) : plain), [foldAround, hidden, plain]);
 }
 
+function useArrangement(shape: Shape, subject: string) {
+  const last = useRef<{ subject: string; arrangement: Arrangement }>(undefined);
+  return useMemo(() => {
+    const before = last.current?.subject === subject ? last.current.arrangement : undefined;
+    last.current = { subject, arrangement: arrange(shape, before) };
+    return last.current.arrangement;
+  }, [shape, subject]);
+}
+
 export function useScene(lineage: Lineage, choices: Choices): Scene {
   const { path, opened } = choices;
   const folded = useFolded(lineage, choices);
@@ -90,7 +122,8 @@ export function useScene(lineage: Lineage, choices: Choices): Scene {
     cards: folded.cards.map(({ id }) => id),
     links: folded.links.map(({ id, source, target }) => [id, source, target]),
   });
-  const arrangement = useMemo(() => arrange(shape), [shape]);
+  const arrangement = useArrangement(shape, choices.subject);
+  const widthOf = useMemo(cardRuler, []);
 
   return useMemo(() => {
     const litCards = new Set([...(path?.columns.keys() ?? [])].map(folded.cardOf));
@@ -100,7 +133,6 @@ export function useScene(lineage: Lineage, choices: Choices): Scene {
       rows: rowsOf(card.id, details.get(card.id), path),
       dimmed: Boolean(path) && !litCards.has(card.id),
     }));
-    const widthOf = cardRuler();
     const sizes = new Map(
       contents.map(({ card, rows }) => [card.id, { width: widthOf(card), rows: rows.length }]),
     );
@@ -110,5 +142,5 @@ export function useScene(lineage: Lineage, choices: Choices): Scene {
       // Tab follows this order: down each layer, from left to right.
       .sort((a, b) => a.box.x - b.box.x || a.box.y - b.box.y);
     return { cards, wires: wiresOf(folded, cards, placement, path) };
-  }, [folded, arrangement, path, opened]);
+  }, [folded, arrangement, path, opened, widthOf]);
 }

@@ -1,0 +1,129 @@
+"""The Lineage tab in Chromium and a real Airflow, on a large store.
+
+    python -m benchmarks.ui [--models 5000] [--rounds 3]
+
+Each step runs from the click to the first frame that shows its result. Nothing hovers first, so nothing is
+fetched ahead. Beside the wall time stands the CPU time of the page's main thread and of the API server,
+whose sum is about what an idle machine takes. The peer is Airflow's own Tasks tab, in the same run.
+"""
+
+import argparse
+import gzip
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from statistics import median
+
+import psutil
+
+import airflow_plugin
+from airflow_plugin.demo.local_airflow import LocalAirflow
+from benchmarks.ui_store import DAGS, fill
+from tests.browser.tab import NO_CHROMIUM, chromium, logged_in_page
+
+CLICK_AND_WAIT = """([target, result]) => new Promise((done, fail) => {
+    setTimeout(() => fail(`A click on ${target} changed no ${result}`), 60000);
+    const count = () => document.querySelectorAll(result).length;
+    const [before, start] = [count(), performance.now()];
+    const observer = new MutationObserver(() => {
+        if (count() === before) return;
+        observer.disconnect();
+        requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
+    });
+    observer.observe(document.body, {subtree: true, childList: true, attributes: true});
+    document.querySelector(target).click();
+})"""
+CARD = ".lineal-card"
+OWN = f"{CARD}[data-role=written]"
+STEPS = {
+    "Airflow's Tasks tab": ("a[href$='/tasks']", "a[href$='/tasks/run']"),
+    "open the tab": ("a[href$='/plugin/lineage']", CARD),
+    "open columns": (f"{OWN} .lineal-toggle", ".lineal-row"),
+    "light a path": (".lineal-row", ".lineal-row[aria-pressed=true]"),
+    "clear the path": (".lineal-row[aria-pressed=true]", ".lineal-row[aria-pressed=true]"),
+    "unfold a group": (f"{CARD}[data-role=group] button", CARD),
+    "grow a hop": (".lineal-grow", ".lineal-grow"),
+    "select a card": (f"{OWN} button", f"{CARD}[data-selected=true]"),
+}
+
+
+def measure(page, url: str, dag_id: str, server: psutil.Process) -> dict[str, tuple[float, ...]]:
+    """Each step's milliseconds: wall, page and server."""
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Network.clearBrowserCache")
+    page.goto(f"{url}/dags/{dag_id}")
+    page.locator(STEPS["open the tab"][0]).wait_for()
+    devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def cpu() -> list[float]:
+        metrics = {each["name"]: each["value"] for each in devtools.send("Performance.getMetrics")["metrics"]}
+        return [1000 * metrics["TaskDuration"], 1000 * sum(server.cpu_times()[:2])]
+
+    costs = {}
+    for step, (target, result) in STEPS.items():
+        before = _at_rest(page, cpu)
+        if page.evaluate("target => Boolean(document.querySelector(target))", target):
+            wall = page.evaluate(CLICK_AND_WAIT, [target, result])
+            costs[step] = (wall, *(now - then for now, then in zip(cpu(), before, strict=True)))
+    devtools.detach()
+    return costs
+
+
+def _at_rest(page, cpu) -> list[float]:
+    """Waits for the last step's leftovers, so that they are not counted against the next."""
+    for _ in range(10):
+        before = sum(cpu())
+        page.wait_for_timeout(400)
+        if sum(cpu()) - before < 15:
+            break
+    return cpu()
+
+
+def report(
+    page, url: str, server: psutil.Process, rounds: int, dag_ids=("team", "whole", "hub", "wide")
+) -> None:
+    for dag_id in dag_ids:
+        samples = defaultdict(list)
+        for _ in range(rounds):
+            for step, cost in measure(page, url, dag_id, server).items():
+                samples[step].append(cost)
+        print(f"{dag_id:24}   wall   page server  CPU against the peer")
+        medians = {step: [*map(median, zip(*costs, strict=True))] for step, costs in samples.items()}
+        peer = sum(next(iter(medians.values()))[1:])
+        for step, costs in medians.items():
+            print(
+                f"  {step:22}",
+                *(f"{cost:6.0f}" for cost in costs),
+                f"{sum(costs[1:]) / peer:5.2f}",
+                flush=True,
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--models", type=int, default=5000)
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    bundle = Path(airflow_plugin.__file__).with_name("static") / "lineal.js"
+    print(f"First load: {len(gzip.compress(bundle.read_bytes())) / 1000:.0f} KB gzipped")
+    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
+        if browser is None:
+            sys.exit(NO_CHROMIUM)
+        dags = Path(folder, "dags")
+        dags.mkdir()
+        (dags / "dags.py").write_text(DAGS)
+        airflow = LocalAirflow(Path(folder), dags)
+        fill(airflow.lineal_home, options.models)
+        try:
+            airflow.create_database()
+            airflow.start()
+            airflow.processes.wait_until(lambda: airflow.rest("GET", "/dags")["dags"], "the DAGs")
+            server = next(each for each in psutil.Process().children() if "api" in " ".join(each.cmdline()))
+            report(logged_in_page(browser, airflow), airflow.url, server, options.rounds)
+        finally:
+            airflow.stop()
+
+
+if __name__ == "__main__":
+    main()
