@@ -21,6 +21,7 @@ from dbt_hooks.hook.table_profiles import profile
 from dbt_hooks.launch import Launch, git_commit
 from lineal.emit import deliver
 from lineal.errors import InputError
+from lineal.model.observation import TaskTry
 from lineal.settings import Settings
 
 

@@ -190,3 +190,8 @@ def test_a_renamed_source_column_explains_the_failure_and_what_it_blocks(store):
     )
     effects = {short(each.name): each.effect for each in incident.fallout.affected if each.id}
     assert effects == {"staged": "breaks", "mart": "blocked"}
+
+
+def test_harm_without_an_origin_is_said_to_be_only_first_seen(store):
+    live(store, *morning(0, rows={"mart": 0.3}), days=15)
+    assert report(store).notes[0].startswith("The harm is first seen in shop.public.mart")

@@ -55,7 +55,7 @@ class _Report:
             **self._verdict(causes, upstream),
             causes=causes,
             upstream=upstream,
-            notes=list(self._notes(upstream)),
+            notes=list(self._notes(upstream, suspects)),
             fallout=self._fallout(suspects[0].id, causes[0]) if causes and causes[0].likely else None,
         )
 
@@ -123,7 +123,12 @@ class _Report:
             )
         return {"verdict": verdict, "summary": summary}
 
-    def _notes(self, upstream: list[Hop]) -> Iterator[str]:
+    def _notes(self, upstream: list[Hop], suspects: list[Suspect]) -> Iterator[str]:
+        if suspects and suspects[0].likely and not suspects[0].is_origin:
+            yield (
+                f"The harm is first seen in {self._name(suspects[0].id)}, whose code did not change. "
+                "It may have come from an input in which nothing measured it."
+            )
         tables = [hop for hop in upstream if hop.type == "table"]
         if short := sum(hop.history == "short" for hop in tables):
             yield (
