@@ -109,7 +109,7 @@ def main() -> None:
     lineal = Path(sys.executable).with_name("lineal")
     for command in ("privacy --json", "privacy", "privacy audit", "privacy l9.t1 --json"):
         cost = min(measure([lineal, *command.split()], LINEAL_HOME=options.home) for _ in range(2))
-        print(f"lineal {command:27} {cost}  {cost.cpu / plain:.2f} of that")
+        print(f"lineal {command:27} {cost}  {cost.cpu / plain:.2f} of that", flush=True)
 
 
 if __name__ == "__main__":

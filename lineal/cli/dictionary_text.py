@@ -5,7 +5,7 @@ from itertools import groupby
 from rich.text import Text
 
 from lineal.cli.lines import line, print_lines, section
-from lineal.model.dictionary import Conflicts, Dictionary, Entry, Namesakes
+from lineal.model.dictionary import Conflicts, Dictionary, Entry, Namesakes, TypeConflict
 from lineal.model.relationships import Relationships
 
 _NAMES_LISTED = 5
@@ -19,7 +19,7 @@ def print_dictionary(found: Dictionary) -> None:
             lines.append(line((entries[0].dataset, "bold")))
         lines += [*(each for entry in entries for each in _entry_lines(entry)), Text()]
     lines += section(
-        "Glossary", [[line(each.name, (each.definition, "dim"), indent=1)] for each in found.terms]
+        "Glossary", found.terms, lambda term: [line(term.name, (term.definition, "dim"), indent=1)]
     )
     if found.truncated:
         lines += [line(("There is more. Narrow the search, or raise --limit.", "yellow")), Text()]
@@ -37,15 +37,8 @@ def _entry_lines(entry: Entry) -> list[Text]:
 
 
 def print_conflicts(found: Conflicts) -> None:
-    types = [
-        [
-            line(each.column, indent=1),
-            *(line((source.type, "cyan"), source.column, indent=2) for source in each.sources),
-        ]
-        for each in found.types
-    ]
-    lines = section("One name, several origins", [*map(_namesake_lines, found.namesakes)])
-    lines += section("Sources disagree on the type", types)
+    lines = section("One name, several origins", found.namesakes, _namesake_lines)
+    lines += section("Sources disagree on the type", found.types, _type_lines)
     print_lines(
         lines[:-1] or [line("No name has two origins, and no column's sources disagree on its type.")]
     )
@@ -57,6 +50,11 @@ def _namesake_lines(namesakes: Namesakes) -> list[Text]:
         copies = [name for name in each.columns if name not in each.origins]
         lines.append(line(_some(each.origins), (f"→ {_some(copies)}" if copies else None, "dim"), indent=2))
     return lines
+
+
+def _type_lines(conflict: TypeConflict) -> list[Text]:
+    sources = (line((each.type, "cyan"), each.column, indent=2) for each in conflict.sources)
+    return [line(conflict.column, indent=1), *sources]
 
 
 def _some(names: list[str]) -> str:

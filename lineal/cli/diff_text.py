@@ -5,9 +5,8 @@ from rich.text import Text
 from lineal.analysis.diff.wording import by_dataset, contrasted, no_changes
 from lineal.analysis.privacy.wording import NEW_EXPOSURE
 from lineal.cli.impact_text import impact_lines
-from lineal.cli.lines import section
 from lineal.cli.output import console, counted, printable
-from lineal.cli.privacy_text import exposure_lines
+from lineal.cli.privacy_text import exposure_section
 from lineal.model.diff import Diff, Edit
 
 _LONGEST_TEXT = 400
@@ -21,7 +20,7 @@ def print_diff(diff: Diff) -> None:
         for dataset, edits in changed.items():
             lines.append(Text(f"  {printable(dataset)}").append(f"  {printable(edits[0].path or '')}", "dim"))
             lines += [line for edit in edits for line in _edit_lines(edit)]
-        lines += [Text(), *section(NEW_EXPOSURE, exposure_lines(diff.privacy))]
+        lines += [Text(), *exposure_section(NEW_EXPOSURE, diff.privacy)]
         lines += impact_lines(diff.model_copy(update={"owners": []}), most=_MOST_LISTED)
     if diff.owners:
         lines.append(Text(printable(f"Required reviewers: {', '.join(diff.owners)}"), "bold"))

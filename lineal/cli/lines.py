@@ -1,11 +1,13 @@
 """Prints reports made of sections of lines."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 from rich.text import Text
 
 from lineal.cli.output import console, printable
 
+Entry = TypeVar("Entry")
 Part = str | tuple[str | None, str] | None
 """A text, or a text and its style."""
 
@@ -17,14 +19,14 @@ def line(*parts: Part, indent: int = 0) -> Text:
     return Text("  " * indent) + Text("  ").join(shown)
 
 
-def section(title: str, entries: Sequence[Sequence[Text]], most: int | None = None) -> list[Text]:
+def section(
+    title: str, entries: Sequence[Entry], render: Callable[[Entry], list[Text]], most: int | None = None
+) -> list[Text]:
     """Nothing, if there are no entries."""
     if not entries:
         return []
-    lines = [
-        line((f"{title} ({len(entries):,})", "bold")),
-        *(each for entry in entries[:most] for each in entry),
-    ]
+    lines = [line((f"{title} ({len(entries):,})", "bold"))]
+    lines += [each for entry in entries[:most] for each in render(entry)]
     if most is not None and len(entries) > most:
         lines.append(line((f"and {len(entries) - most:,} more; --all lists them", "dim"), indent=1))
     return [*lines, Text()]

@@ -1,6 +1,5 @@
 """Personal data, for people at a terminal."""
 
-from collections.abc import Iterable
 from itertools import groupby
 
 from rich.text import Text
@@ -8,7 +7,15 @@ from rich.text import Text
 from lineal.analysis.privacy.wording import NO_TAGS, PAST, form_of, path_of
 from lineal.cli.lines import line, print_lines, section
 from lineal.cli.output import counted
-from lineal.model.privacy import Exposure, PrivacyReport, SubjectDataset, SubjectSearch, Suggestion
+from lineal.model.privacy import (
+    Declassification,
+    Exposure,
+    PrivacyReport,
+    Reading,
+    SubjectDataset,
+    SubjectSearch,
+    Suggestion,
+)
 
 _OTHER_TAGS_LISTED = 12
 
@@ -16,16 +23,11 @@ _OTHER_TAGS_LISTED = 12
 def print_privacy(report: PrivacyReport, is_narrowed: bool, most: int | None) -> None:
     certain = [each for each in report.exposures if not each.possible]
     possible = [each for each in report.exposures if each.possible]
-    readings = [[line(e.job, e.column, (form_of(e), "dim"), indent=1)] for e in report.readings]
-    stopped = [
-        [line(e.column, (", ".join(e.tags), "red"), e.reason, (e.by and f"by {e.by}", "dim"), indent=1)]
-        for e in report.declassified
-    ]
     lines = [
-        *section("Datasets with personal data", exposure_lines(certain), most),
-        *section("Possible exposure: lineage has a gap", exposure_lines(possible), most),
-        *section("Selected by jobs with no known output", readings, most),
-        *section("Declassified", stopped, most),
+        *exposure_section("Datasets with personal data", certain, most),
+        *exposure_section("Possible exposure: lineage has a gap", possible, most),
+        *section("Selected by jobs with no known output", report.readings, _reading_lines, most),
+        *section("Declassified", report.declassified, _declassified_lines, most),
         *_suggested(report.suggestions, most),
         line(
             _summary(certain, possible)
@@ -40,18 +42,28 @@ def print_privacy(report: PrivacyReport, is_narrowed: bool, most: int | None) ->
     print_lines([*lines, line((PAST, "dim"))] if report.is_past else lines)
 
 
-def exposure_lines(exposures: Iterable[Exposure]) -> list[list[Text]]:
-    entries = []
-    for _, group in groupby(exposures, lambda each: each.dataset_id):
-        own = list(group)
-        lines = [_heading(own[0].dataset_name, own[0].dataset_type, own[0].owners)]
-        for each in own:
-            marks = (", ".join(each.tags), "red"), ("masked" if each.masked else None, "green")
-            lines.append(line(each.column_name or "(as a whole)", *marks, indent=2))
-            details = path_of(each), each.reason and f"gap in {each.reason}"
-            lines += [line((detail, "dim"), indent=3) for detail in details if detail]
-        entries.append(lines)
-    return entries
+def exposure_section(title: str, exposures: list[Exposure], most: int | None = None) -> list[Text]:
+    by_dataset = [list(group) for _, group in groupby(exposures, lambda each: each.dataset_id)]
+    return section(title, by_dataset, _dataset_lines, most)
+
+
+def _dataset_lines(own: list[Exposure]) -> list[Text]:
+    lines = [_heading(own[0].dataset_name, own[0].dataset_type, own[0].owners)]
+    for each in own:
+        marks = (", ".join(each.tags), "red"), ("masked" if each.masked else None, "green")
+        lines.append(line(each.column_name or "(as a whole)", *marks, indent=2))
+        details = path_of(each), each.reason and f"gap in {each.reason}"
+        lines += [line((detail, "dim"), indent=3) for detail in details if detail]
+    return lines
+
+
+def _reading_lines(entry: Reading) -> list[Text]:
+    return [line(entry.job, entry.column, (form_of(entry), "dim"), indent=1)]
+
+
+def _declassified_lines(entry: Declassification) -> list[Text]:
+    by = entry.by and f"by {entry.by}"
+    return [line(entry.column, (", ".join(entry.tags), "red"), entry.reason, (by, "dim"), indent=1)]
 
 
 def print_suggestions(suggestions: list[Suggestion]) -> None:
@@ -61,17 +73,17 @@ def print_suggestions(suggestions: list[Suggestion]) -> None:
 
 
 def _suggested(suggestions: list[Suggestion], most: int | None) -> list[Text]:
-    entries = [
-        [line(e.column, (f"looks like {e.looks_like} ({e.tag})", "dim"), indent=1)] for e in suggestions
-    ]
-    return section("Suggestions: untagged, but named like personal data", entries, most)
+    def render(entry: Suggestion) -> list[Text]:
+        return [line(entry.column, (f"looks like {entry.looks_like} ({entry.tag})", "dim"), indent=1)]
+
+    return section("Suggestions: untagged, but named like personal data", suggestions, render, most)
 
 
 def print_search(search: SubjectSearch) -> None:
     print_lines(
         [
-            *section(f"Search these by {search.identifier}", [*map(_subject_lines, search.datasets)]),
-            *section("Personal data without this identifier", [*map(_subject_lines, search.others)]),
+            *section(f"Search these by {search.identifier}", search.datasets, _subject_lines),
+            *section("Personal data without this identifier", search.others, _subject_lines),
         ][:-1]
     )
 

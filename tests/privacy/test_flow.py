@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from lineal.analysis.privacy import tagged_columns
@@ -157,3 +159,10 @@ def test_suggestions_are_the_untagged_origins_and_nothing_follows_from_them(stor
     suggested = [short(each.column) for each in ask(store, privacy_report).suggestions]
     assert suggested == ["customers.salary", "leads.dob", "leads.work_email"]
     assert set(exposed(store)) == {"customers.email"}
+
+
+def test_a_pattern_over_very_many_datasets(store):
+    many = described("t", "id int, work_email text")
+    many.datasets = [replace(many.datasets[0], ref=table(f"t{number}")) for number in range(600)]
+    store_all(store, many, declaring({"match": "*", "column": "*email", "tags": ["pii"]}))
+    assert set(exposed(store)) == {f"t{number}.work_email" for number in range(600)}

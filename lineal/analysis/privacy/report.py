@@ -1,12 +1,15 @@
 """Names what the tags reached, as far as the viewer may see it."""
 
+import gc
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
+from operator import attrgetter
 
 from sqlalchemy import select
 
-from lineal.analysis.facts import RESTRICTED, describe
+from lineal.analysis.facts import RESTRICTED, DatasetFacts, describe
 from lineal.analysis.lens import Lens, moment
 from lineal.analysis.notes import KnownColumn, known_columns
 from lineal.analysis.owners import Ownership
@@ -20,9 +23,24 @@ from lineal.model import privacy
 from lineal.store.ids import public_id
 from lineal.store.tables import columns, jobs
 
+_DESCRIBED_AT_ONCE = 500
+_DOUBT = attrgetter("possible", "masked")
 _STORED = ("table", "view")
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A large report makes a million objects and no cycles. Looking for some would double its time."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+@_without_collecting()
 def privacy_report(lens: Lens, place: Place | None = None, tags: Sequence[str] = ()) -> privacy.PrivacyReport:
     """All personal data, or what one dataset or column holds. With `tags`, those are followed instead."""
     wanted = (lambda tag: any(covers(each, tag) for each in tags)) if tags else is_personal
@@ -74,13 +92,16 @@ class Report:
         places = {mark.id: mark.dataset_id for mark in (*flow.came_from, *flow.stopped)}
         places |= {column.id: column.dataset_id for column in more}
         self.visible = lens.present(set(places.values()))
-        self.facts = describe(lens, set(places.values()))
+        self.facts = _briefly_described(lens, list(set(places.values())))
         self._ownership = Ownership(lens)
         self.owners = self._ownership.of_datasets([self.facts[key] for key in self.visible])
         self.columns = tracked.tagged.names | {column.id: column.name for column in more}
         unnamed = places.keys() - self.columns.keys()
         self.columns |= {key: name for key, _, name in known_columns(lens, columns.c.id, unnamed)}
         self.names = {key: self._name(key, dataset_id) for key, dataset_id in places.items()}
+        self._paths: dict[Mark, list[str]] = {}
+        for mark, before in flow.came_from.items():
+            self._paths[mark] = [*self._paths[before], self.names[before.id]] if before else []
         job_ids = {job_id for job_id, _ in flow.readings}.union(*flow.arrivals.values())
         job_ids.update(*(fact.writers for fact in self.facts.values()))
         query = select(jobs.c.id, jobs.c.name).where(jobs.c.kind.not_in(TEST_KINDS))
@@ -150,21 +171,17 @@ class Report:
     def _exposure(self, marks: list[Mark]) -> privacy.Exposure:
         flow = self._flow
         # The path is that of the most certain and least hidden way here.
-        main = min(marks, key=lambda mark: (mark.possible, mark.masked))
+        main = min(marks, key=_DOUBT)
         fact, before = self.facts[main.dataset_id], flow.came_from[main]
         stage: privacy.Stage = "enters"
         if before:
             is_inside = fact.type in _STORED and fact.instance == self.facts[before.dataset_id].instance
             stage = "lives" if is_inside else "leaves"
-        via = []
-        while before:
-            via.append(self.names[before.id])
-            before = flow.came_from[before]
         job_ids = {job_id for mark in marks for job_id in flow.arrivals.get(mark, ())} or fact.writers
         return privacy.Exposure(
             column=self.names[main.id],
             tags=_tags(marks),
-            via=via[::-1],
+            via=self._paths[main],
             masked=all(mark.masked for mark in marks),
             possible=main.possible,
             reason=self._gap(main),
@@ -184,6 +201,16 @@ class Report:
         job_id, reason = self._flow.gaps[mark]
         # A reason may name the tables that its job reads.
         return f"{self._jobs[job_id]}: {reason}" if job_id in self._jobs else RESTRICTED
+
+
+def _briefly_described(lens: Lens, dataset_ids: list[int]) -> dict[int, DatasetFacts]:
+    """Without their columns' notes, which would take most of a large report's memory."""
+    facts = {}
+    for start in range(0, len(dataset_ids), _DESCRIBED_AT_ONCE):
+        for key, fact in describe(lens, dataset_ids[start : start + _DESCRIBED_AT_ONCE]).items():
+            fact.description.pop("columns", None)
+            facts[key] = fact
+    return facts
 
 
 def _tags(marks: list[Mark]) -> list[str]:

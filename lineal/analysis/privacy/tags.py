@@ -22,6 +22,7 @@ from lineal.store.tables import columns, datasets, descriptions
 _WORDS = "pii|phi|pci|spi|gdpr|hipaa|ccpa|personal|sensitive|confidential"
 _PERSONAL = re.compile(rf"\b(?:{_WORDS})\b")
 _DENIED = re.compile(rf"\b(?:no|non|not) (?:{_WORDS})\b|\b(?:{_WORDS}) (?:false|no|none|free|nonsensitive)$")
+_FEW_DATASETS = 500
 Wanted = Callable[[str], bool]
 
 
@@ -65,7 +66,9 @@ def find_tagged(lens: Lens, wanted: Wanted, within: Collection[int] | None) -> T
         if tags := picked(description["tags"]):
             stated[dataset_id].whole |= tags
         for note in description["columns"]:
-            if note["tags"] and (tags := picked(note["tags"])):
+            if not note["tags"]:
+                continue
+            if tags := picked(note["tags"]):
                 stated[dataset_id].by_name[note["name"].lower()] |= tags
             elif scope_id not in lens.rights.hidden_scopes:
                 tagged.other_tags.update(note["tags"])
@@ -124,17 +127,18 @@ def _place(lens: Lens, stated: dict[int, _Stated], tagged: Tagged) -> None:
 
 def _candidates(lens: Lens, stated: dict[int, _Stated]) -> list[KnownColumn]:
     """The columns that a tag may be about. Going by their names spares reading all the others."""
-    names = {name for said in stated.values() for name in said.by_name}
-    patterns = {pattern for said in stated.values() for pattern, _ in said.by_pattern}
-    whole = {dataset_id for dataset_id, said in stated.items() if said.whole}
-    if len(stated) < 500:
-        return known_columns(lens, columns.c.dataset_id, stated)
-    if patterns:
-        every = lens.connection.scalars(select(columns.c.folded).distinct())
-        names.update(name for name in every if any(names_match(each, name) for each in patterns))
-    named = known_columns(lens, columns.c.folded, names)
-    of_whole = known_columns(lens, columns.c.dataset_id, whole)
-    return [column for column in named if column.dataset_id in stated] + of_whole
+    noted = {column_id(key, name): key for key, said in stated.items() for name in said.by_name}
+    found = known_columns(lens, columns.c.id, noted)
+    spelled_otherwise = {noted[key] for key in noted.keys() - {column.id for column in found}}
+    whole = spelled_otherwise.union(key for key, said in stated.items() if said.whole)
+    matched = {key for key, said in stated.items() if said.by_pattern}
+    if len(matched) <= _FEW_DATASETS:
+        return found + known_columns(lens, columns.c.dataset_id, whole | matched)
+    patterns = {pattern for key in matched for pattern, _ in stated[key].by_pattern}
+    every = lens.connection.scalars(select(columns.c.folded).distinct())
+    names = [name for name in every if any(names_match(each, name) for each in patterns)]
+    found += (each for each in known_columns(lens, columns.c.folded, names) if each.dataset_id in matched)
+    return found + known_columns(lens, columns.c.dataset_id, whole)
 
 
 def _of_unseen_columns(
