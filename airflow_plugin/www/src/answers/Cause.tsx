@@ -8,13 +8,15 @@ import { Paged } from "../parts/Paged";
 import { Remark } from "../parts/Remark";
 import { Time } from "../parts/Time";
 import type { Result } from "../parts/useQuestion";
-import { spoken } from "../parts/words";
+import { sentence, spoken } from "../parts/words";
 
 function Evidence({ evidence }: { evidence: Result<"Evidence"> }) {
   const { kind, at, text, diff, on_path } = evidence;
   return (
     <Stack gap={0.5} fontSize="xs" borderLeftWidth={2} paddingLeft={2}>
-      <Text overflowWrap="anywhere">{text}</Text>
+      <Text overflowWrap="anywhere" fontWeight="medium">
+        {sentence(text)}
+      </Text>
       <Remark>
         {spoken(kind)} · <Time at={at} />
         {!on_path && " · in columns that do not feed this"}

@@ -12,6 +12,7 @@ import { Origins } from "./Origins";
 
 const FIRST_SHOWN = 50;
 const FILTER_FROM = 13;
+const IMPACT_LABEL = "What breaks without this column?";
 
 const REASONS = new Map([
   ["constant", "A constant: no column flows into it."],
@@ -42,13 +43,19 @@ function Derivation({ column }: { column: ColumnDetail }) {
 
 function Column({ column, chosen, choose }: { column: ColumnDetail; chosen: boolean; choose: () => void }) {
   const { go } = useAddress();
-  const impactLabel = `What breaks without ${column.name}?`;
   const row = useRef<HTMLDivElement>(null);
   useEffect(() => {
     if (chosen) row.current?.scrollIntoView({ block: "nearest" });
   }, [chosen]);
   return (
-    <Box ref={row} borderRadius="sm" borderWidth={1} borderColor={chosen ? "border.info" : "transparent"}>
+    <Box
+      ref={row}
+      role="group"
+      aria-label={column.name}
+      borderRadius="sm"
+      borderWidth={1}
+      borderColor={chosen ? "border.info" : "transparent"}
+    >
       <HStack gap={0}>
         <HStack
           asChild
@@ -85,8 +92,8 @@ function Column({ column, chosen, choose }: { column: ColumnDetail; chosen: bool
           size="2xs"
           variant="ghost"
           color="fg.muted"
-          aria-label={impactLabel}
-          title={impactLabel}
+          aria-label={IMPACT_LABEL}
+          title={IMPACT_LABEL}
           onClick={() => go({ column: column.id, panel: "impact", edge: undefined })}
         >
           <FiZap />

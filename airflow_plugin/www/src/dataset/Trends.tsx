@@ -10,7 +10,7 @@ import { Remark } from "../parts/Remark";
 import { Section } from "../parts/Section";
 import { Time } from "../parts/Time";
 import { type Result, useQuestion } from "../parts/useQuestion";
-import { duration } from "../parts/words";
+import { duration, sentence } from "../parts/words";
 
 type Signals = Result<"Signals">;
 
@@ -98,7 +98,7 @@ function Charts({ signals: { series, marks } }: { signals: Signals }) {
               <HStack key={at + text} align="start">
                 <Icon as={MARKS[kind]} marginTop={0.5} />
                 <Stack gap={0} overflowWrap="anywhere">
-                  {text}
+                  {sentence(text)}
                   <Remark>
                     <Time at={at} /> {commit && <Commit id={commit} />}
                   </Remark>

@@ -5,6 +5,7 @@ import { Commit } from "../drift/Origin";
 import { Code } from "../parts/Code";
 import { Facts } from "../parts/Facts";
 import { PageLink } from "../parts/links";
+import { Owners } from "../parts/Owners";
 import { Paged } from "../parts/Paged";
 import { Section } from "../parts/Section";
 import { StateBadge } from "../parts/State";
@@ -66,7 +67,7 @@ function Job({ job }: { job: JobDetail }) {
             ),
           ],
           ["Schedule", job.schedule],
-          ["Owner", job.owners.join(", ")],
+          ["Owner", job.owners.length > 0 && <Owners key="owners" owners={job.owners} />],
           ["Commit", commit && <Commit key="commit" id={commit} />],
         ]}
       />

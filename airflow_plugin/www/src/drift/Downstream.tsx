@@ -43,7 +43,7 @@ export function Downstream({ event: { change, downstream, downstream_truncated }
       <Text color="fg.muted" marginRight={1}>
         {downstream.length ? "Downstream" : "No known reader of this column"}
       </Text>
-      <Paged items={downstream} first={8}>
+      <Paged items={downstream} first={16}>
         {(consumer) => <ConsumerChip key={consumer.id} consumer={consumer} />}
       </Paged>
       {downstream_truncated && <Text color="fg.muted">and more than can be listed</Text>}

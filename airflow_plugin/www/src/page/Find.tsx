@@ -1,6 +1,8 @@
 import { Badge, HStack, Icon, Input, InputGroup, Text } from "@chakra-ui/react";
 import { useEffect, useRef, useState } from "react";
 import { FiSearch } from "react-icons/fi";
+import { useNavigationType } from "react-router-dom";
+import { DriftTimeline } from "../drift/DriftTimeline";
 import { kindOf } from "../parts/kinds";
 import { Listing } from "../parts/Listing";
 import { PageLink } from "../parts/links";
@@ -18,7 +20,7 @@ function Names({ q }: { q: string }) {
   return (
     <Loaded query={useQuestion("search", { q }, steady)}>
       {(nodes) => (
-        <Topic title={q ? "By name" : "Some datasets"}>
+        <Topic title="By name">
           {nodes.length ? (
             <Listing
               label="Names"
@@ -40,15 +42,11 @@ function Names({ q }: { q: string }) {
                   ),
                   "25%",
                 ],
-                ["Platform", ({ platform }) => platform, "20%"],
+                ["Platform", ({ platform }) => platform !== "asset" && platform, "20%"],
               ]}
             />
           ) : (
-            <Text color="fg.muted">
-              {q
-                ? "No name matches. Try a shorter part of it."
-                : "No lineage is recorded yet. Trigger a Dag, and its datasets appear here."}
-            </Text>
+            <Text color="fg.muted">No name matches. Try a shorter part of it.</Text>
           )}
         </Topic>
       )}
@@ -99,22 +97,35 @@ function Meanings({ q }: { q: string }) {
   );
 }
 
+function LatestDrift() {
+  return (
+    <Topic title="Latest schema changes">
+      <Loaded query={useQuestion("drift", { limit: 50 })}>
+        {(events) => <DriftTimeline events={events} />}
+      </Loaded>
+    </Topic>
+  );
+}
+
 export function Find() {
   const [q = "", setQ] = useParam("q");
   const input = useRef<HTMLInputElement>(null);
   const [timer, setTimer] = useState<ReturnType<typeof setTimeout>>();
+  const navigation = useNavigationType();
   useKey("/", () => input.current?.focus());
   useEffect(() => () => clearTimeout(timer), [timer]);
   // The field runs ahead of the address while one types, and follows it on Back.
   useEffect(() => {
-    if (input.current && input.current !== document.activeElement) input.current.value = q;
-  }, [q]);
+    const field = input.current;
+    if (field && (navigation === "POP" || field !== document.activeElement)) field.value = q;
+  }, [q, navigation]);
   const label = "Search names, descriptions and tags";
   return (
     <>
       <InputGroup startElement={<FiSearch />} maxWidth="xl">
         <Input
           ref={input}
+          maxLength={200}
           type="search"
           aria-label={label}
           placeholder={`${label}  /`}
@@ -123,9 +134,17 @@ export function Find() {
           }
         />
       </InputGroup>
-      {!q && <Awaiting />}
-      <Names q={q} />
-      {q && <Meanings q={q} />}
+      {q ? (
+        <>
+          <Names q={q} />
+          <Meanings q={q} />
+        </>
+      ) : (
+        <>
+          <Awaiting />
+          <LatestDrift />
+        </>
+      )}
     </>
   );
 }

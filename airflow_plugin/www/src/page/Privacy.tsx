@@ -23,12 +23,12 @@ const STAGES = {
   ),
   lives: (
     <Badge colorPalette="gray">
-      <FiDatabase /> Is kept
+      <FiDatabase /> Stays inside
     </Badge>
   ),
   leaves: (
     <Badge colorPalette="orange">
-      <FiLogOut /> Leaves
+      <FiLogOut /> Leaves a system
     </Badge>
   ),
 };
@@ -54,11 +54,11 @@ function Caveats({ masked, possible }: { masked: boolean; possible: boolean }) {
 function Journey({ origin, exposures }: { origin: string; exposures: Exposure[] }) {
   const steps = [...exposures].sort((a, b) => a.via.length - b.via.length);
   const start = steps.find(({ via }) => !via.length);
-  const exits = steps.filter(({ stage }) => stage === "leaves").length;
+
   return (
     <Topic
       title={origin}
-      advice={`${start ? `Tagged ${start.tags.join(", ")}. ` : ""}It is in ${counted(steps.length, "place")}, and leaves its system at ${exits}.`}
+      advice={`${start ? `Tagged ${start.tags.join(", ")}, and found` : "Found"} in ${counted(steps.length, "place")}.`}
       aside={
         start && (
           <PageLink to={graphOf(start.dataset_id, start.column_name ? start.id : undefined)}>
@@ -84,7 +84,7 @@ function Journey({ origin, exposures }: { origin: string; exposures: Exposure[] 
             "42%",
           ],
           [
-            "There it",
+            "Stage",
             (step) => (
               <HStack wrap="wrap" gap={1}>
                 {STAGES[step.stage]}
@@ -92,8 +92,8 @@ function Journey({ origin, exposures }: { origin: string; exposures: Exposure[] 
               </HStack>
             ),
           ],
-          ["Written by", ({ jobs }) => jobs.join(", "), "24%"],
-          ["Owner", ({ owners }) => <Owners owners={owners} />],
+          ["Written by", ({ jobs }) => jobs.join(", "), "22%"],
+          ["Owner", ({ owners }) => <Owners owners={owners} />, "14%"],
         ]}
       />
     </Topic>

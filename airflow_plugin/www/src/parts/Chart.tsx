@@ -1,5 +1,6 @@
 import { chakra } from "@chakra-ui/react";
 import type { IconType } from "react-icons";
+import { groupBy } from "./groupBy";
 
 type Moment = { at: string; hint: string };
 export type ChartPoint = Moment & { value: number; unusual?: boolean };
@@ -8,7 +9,24 @@ type Props = { label: string; points: ChartPoint[]; marks?: ChartMark[]; span?: 
 
 const [HEIGHT, CEILING, FLOOR] = [64, 18, 59];
 const MOST_DOTS = 40;
+/** In percent of the width. */
+const MARK_SPACING = 8;
 const colour = (name: string) => `var(--chakra-colors-${name})`;
+
+/** Marks that are close in time stand side by side, one of each shape. */
+function Marks({ marks, x }: { marks: ChartMark[]; x: (at: string) => number }) {
+  const left = x(marks[0]?.at ?? "");
+  const step = left > 50 ? -13 : 13;
+  return (
+    <svg x={`${left}%`} overflow="visible" color={colour("fg-muted")}>
+      <title>{marks.map(({ hint }) => hint).join("\n")}</title>
+      <line y1={14} y2={FLOOR} stroke="currentColor" strokeDasharray="2 3" />
+      {[...new Set(marks.map(({ icon }) => icon))].map((Shape, at) => (
+        <Shape key={Shape.name} x={at * step - 6} y={1} size={12} pointerEvents="bounding-box" />
+      ))}
+    </svg>
+  );
+}
 
 /** A line over time, from zero. Charts that are given the same `span` of moments line up. */
 export function Chart({ label, points, marks = [], span = points.map(({ at }) => at), top = 0 }: Props) {
@@ -21,13 +39,8 @@ export function Chart({ label, points, marks = [], span = points.map(({ at }) =>
   return (
     <chakra.svg role="img" aria-label={label} width="100%" height={`${HEIGHT}px`} flexShrink={0}>
       <line x2="100%" y1={y(0)} y2={y(0)} stroke={colour("border-emphasized")} />
-      {marks.map(({ at, hint, icon: Shape }) => (
-        <svg key={at + hint} x={`${x(at)}%`} overflow="visible" color={colour("fg-muted")}>
-          <title>{hint}</title>
-          <line y1={14} y2={FLOOR} stroke="currentColor" strokeDasharray="2 3" />
-          <rect x={-7} width={14} height={14} fill={colour("bg")} />
-          <Shape x={-6} y={1} size={12} />
-        </svg>
+      {[...groupBy(marks, ({ at }) => Math.round(x(at) / MARK_SPACING))].map(([slot, close]) => (
+        <Marks key={slot} marks={close} x={x} />
       ))}
       {/* Only the line is stretched to the width, so that dots and marks keep their shape. */}
       <svg viewBox={`0 0 100 ${HEIGHT}`} preserveAspectRatio="none" aria-hidden="true">

@@ -49,7 +49,7 @@ function Failure({ error, retry }: { error: ApiError; retry: () => void }) {
     case 404:
       return (
         <Notice icon={FiSearch} title="Not found">
-          {error.message} Search for it by name.
+          {error.message} Search for it, or go Back.
         </Notice>
       );
     default:

@@ -3,13 +3,21 @@ import {
   FiBarChart2,
   FiBookOpen,
   FiBox,
+  FiCheckSquare,
   FiColumns,
   FiCpu,
   FiEye,
   FiFileText,
+  FiGrid,
+  FiLayers,
   FiLock,
   FiMonitor,
+  FiPlay,
+  FiSend,
+  FiSliders,
   FiTable,
+  FiTrendingUp,
+  FiUser,
 } from "react-icons/fi";
 import { spoken } from "./words";
 
@@ -23,8 +31,21 @@ export const KINDS = new Map<string, Kind>([
   ["notebook", { icon: FiBookOpen, label: "Notebook" }],
   ["ml_model", { icon: FiCpu, label: "ML model" }],
   ["application", { icon: FiMonitor, label: "Application" }],
+  ["ml_feature", { icon: FiSliders, label: "ML feature" }],
+  ["metric", { icon: FiTrendingUp, label: "Metric" }],
+  ["semantic_model", { icon: FiLayers, label: "Semantic model" }],
+  ["reverse_etl", { icon: FiSend, label: "Reverse ETL" }],
+  ["spreadsheet", { icon: FiGrid, label: "Spreadsheet" }],
+  ["manual", { icon: FiUser, label: "Manual step" }],
   ["column", { icon: FiColumns, label: "Column" }],
   ["restricted", { icon: FiLock, label: "Restricted" }],
 ]);
 
-export const kindOf = (type: string): Kind => KINDS.get(type) ?? { icon: FiBox, label: spoken(type) };
+/** These are listed in an impact, but never drawn. */
+const JOBS = new Map<string, Kind>([
+  ["task", { icon: FiPlay, label: "Task" }],
+  ["test", { icon: FiCheckSquare, label: "Test" }],
+]);
+
+export const kindOf = (type: string): Kind =>
+  KINDS.get(type) ?? JOBS.get(type) ?? { icon: FiBox, label: spoken(type) };

@@ -1,8 +1,10 @@
 export const counted = (count: number, noun: string) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
 /** `ml_model` becomes `Ml model`. */
-export const spoken = (name: string) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+export const spoken = (name: string) => sentence(name.replaceAll("_", " "));
 
 /** What comes before the label in a full name: a table's database and schema, or a file's folder. */
 export const parentName = ({ name, label }: { name: string; label: string }) =>

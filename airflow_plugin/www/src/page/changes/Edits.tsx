@@ -9,10 +9,11 @@ const marked = (sign: string, text: string | null) =>
   text?.split("\n").map((line) => `${sign} ${line}`) ?? [];
 
 function Edit({ edit: { dataset, column, kind, before, after, path } }: { edit: Result<"Edit-Output"> }) {
-  const lines = [...marked("-", before), ...marked("+", after)];
+  const isCode = kind === "logic" || kind === "rows";
+  const lines = isCode ? [...marked("-", before), ...marked("+", after)] : [];
   return (
     <Stack gap={1}>
-      <HStack>
+      <HStack wrap="wrap" rowGap={0}>
         <Badge colorPalette="gray" variant="outline">
           {spoken(kind)}
         </Badge>
@@ -24,6 +25,7 @@ function Edit({ edit: { dataset, column, kind, before, after, path } }: { edit: 
             </>
           )}
         </Text>
+        {!isCode && <Remark>{[before, after].filter(Boolean).join(" → ")}</Remark>}
       </HStack>
       {path && <Remark>{path}</Remark>}
       {lines.length > 0 && <Code text={lines.join("\n")} language="diff" />}

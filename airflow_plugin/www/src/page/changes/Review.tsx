@@ -4,6 +4,7 @@ import { Affected } from "../../answers/Affected";
 import { Commit } from "../../drift/Origin";
 import { OutsideLink } from "../../parts/links";
 import { Loaded } from "../../parts/Notice";
+import { Owners } from "../../parts/Owners";
 import { Paged } from "../../parts/Paged";
 import { Remark } from "../../parts/Remark";
 import { Time } from "../../parts/Time";
@@ -14,7 +15,7 @@ import { Acknowledge } from "./Acknowledge";
 import { Edits } from "./Edits";
 import { partName, Standing } from "./Requests";
 
-function Part({ part: { owner, assets, people, acknowledgements } }: { part: Result<"Part"> }) {
+function Part({ part: { owner, assets, people, acknowledgements, awaits_me } }: { part: Result<"Part"> }) {
   const agreed = acknowledgements.length > 0;
   return (
     <Stack role="group" aria-label={partName(owner)} gap={0} paddingY={1}>
@@ -23,7 +24,8 @@ function Part({ part: { owner, assets, people, acknowledgements } }: { part: Res
           <b>{partName(owner)}</b> · {counted(assets.length, "asset")}
         </Text>
         <Badge colorPalette={agreed ? "green" : "gray"}>
-          {agreed ? <FiCheck /> : <FiClock />} {agreed ? "Acknowledged" : "Waiting"}
+          {agreed ? <FiCheck /> : <FiClock />}{" "}
+          {agreed ? "Acknowledged" : awaits_me ? "Awaits you" : "Waiting"}
         </Badge>
       </HStack>
       {acknowledgements.map(({ person, at, note }) => (
@@ -32,7 +34,9 @@ function Part({ part: { owner, assets, people, acknowledgements } }: { part: Res
           {note && `: ${note}`}
         </Remark>
       ))}
-      {!agreed && <Remark>Ask {people.join(" or ") || "anyone but the author"}</Remark>}
+      {!agreed && !awaits_me && (
+        <Remark>Ask {people.length ? <Owners owners={people} /> : "anyone but the author"}</Remark>
+      )}
     </Stack>
   );
 }
