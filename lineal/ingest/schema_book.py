@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import Connection
 
 from lineal.ingest.reading import Reading, columns_digest
-from lineal.store.schema_history import SchemaHistory, load_histories
+from lineal.ingest.schema_versions import Measurement
+from lineal.store.schema_history import SchemaHistory, load_histories, load_versions
 
 
 class SchemaBook:
@@ -18,8 +19,15 @@ class SchemaBook:
         self._inferred: dict[int, list[str]] = {}
         self._histories: dict[int, SchemaHistory] = {}
 
-    def supply(self, dataset_id: int, at: float, names: list[str]) -> None:
-        self._supplied[dataset_id] = at, names
+    def supply(self, schemas: list[Measurement], now: float) -> None:
+        """A catalog that was left over from earlier gives way to what the store has seen since."""
+        histories = load_versions(self._connection, {each.dataset.id for each in schemas if each.at < now})
+        for each in schemas:
+            at, columns = each.at, each.columns or []
+            for version in histories.get(each.dataset.id, ()):
+                if version.since <= now and version.last_seen > at:
+                    at, columns = version.last_seen, version.columns
+            self._supplied[each.dataset.id] = at, [column.name for column in columns]
 
     def is_supplied(self, dataset_id: int) -> bool:
         return dataset_id in self._supplied

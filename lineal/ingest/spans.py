@@ -23,6 +23,7 @@ class SpanKeeper:
         self._environment = environment
         self._new: dict[int, list[Sighting]] = defaultdict(list)
         self._to_replay: set[int] = set()
+        self._retells = self._has_fresh_columns = False
 
     def add_listing(self, at: float, members: Collection[int]) -> None:
         """Note that the scope had exactly these jobs at that time."""
@@ -43,6 +44,10 @@ class SpanKeeper:
 
     def add_sighting(self, job_id: int, sighting: Sighting) -> None:
         self._new[job_id].append(sighting)
+
+    def allow_retelling(self, *, has_fresh_columns: bool) -> None:
+        """A job has one story at each moment, as when dbt's artifacts come again with a newer catalog."""
+        self._retells, self._has_fresh_columns = True, has_fresh_columns
 
     def replay(self, job_id: int) -> None:
         self._to_replay.add(job_id)
@@ -73,6 +78,8 @@ class SpanKeeper:
                     if row and not row.retired and all(each.evidence == "intended" for each in new):
                         new.clear()
                         del folded[job_id]
+        if self._retells:
+            self._settle_retellings()
         self._store_sightings()
         bulk.delete(connection, spans.c.job_id, folded.keys() - unchanged, spans.c.valid_to.is_(None))
         bulk.delete(connection, spans.c.job_id, self._to_replay)
@@ -91,6 +98,22 @@ class SpanKeeper:
         moved = {row[0] for row in rows}
         give_way(connection, moved)
         return moved
+
+    def _settle_retellings(self) -> None:
+        """The new story replaces the stored one, unless it is the same code with no better schemas."""
+        query = select(sightings.c.job_id, sightings.c.at, sightings.c.reading_id, readings.c.code_id)
+        query = query.join(readings, readings.c.id == sightings.c.reading_id)
+        moments = {job_id: new[0].at for job_id, new in self._new.items() if len(new) == 1}
+        rows = bulk.fetch(self._connection, query, sightings.c.job_id, moments.keys() & self._to_replay)
+        for job_id, at, reading_id, code_id in rows:
+            new = self._new[job_id]
+            if not new or at != new[0].at or reading_id == new[0].reading_id:
+                continue
+            if code_id == new[0].code_id and not self._has_fresh_columns:
+                new.clear()
+            else:
+                stored = sightings.c.job_id == job_id, sightings.c.at == at
+                self._connection.execute(sightings.delete().where(*stored))
 
     def _store_sightings(self) -> None:
         rows = [(job_id, *sighting[:4]) for job_id, new in self._new.items() for sighting in new]

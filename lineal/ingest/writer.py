@@ -66,14 +66,13 @@ class _Ingest:
         observation = self.observation
         record_jobs(self.connection, observation, self.scope_id, self.mask_key)
         measured = [(report, self._measurement(report)) for report in observation.datasets]
-        for _, measurement in measured:
-            if measurement.columns:
-                names = [column.name for column in measurement.columns]
-                self.book.supply(measurement.dataset.id, measurement.at, names)
+        schemas = [measurement for _, measurement in measured if measurement.columns]
+        self.book.supply(schemas, observation.at)
         self._record_lineage(workers, on_job)
         if observation.scope.members is not None:
             members = [job_id_of(self.scope_id, key) for key in observation.scope.members]
             self.keeper.add_listing(observation.at, members)
+            self.keeper.allow_retelling(has_fresh_columns=any(each.at >= observation.at for each in schemas))
         declared = DeclarationWriter(self.connection, observation, self.scope_id, self.summary.environment)
         if observation.declarations is not None:
             declared.write(observation.declarations)

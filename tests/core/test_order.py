@@ -65,6 +65,30 @@ def test_any_order_gives_the_same_graph(tmp_path, seed):
     assert picture(tmp_path / "disturbed", disturbed) == picture(tmp_path / "orderly", observations)
 
 
+def built_with_catalog(schema, catalog_hour):
+    observation = project(5, {"m": "select * from a"}, schemas={"a": schema})
+    observation.datasets[0].at = START + catalog_hour * HOUR
+    return observation
+
+
+# Readings are told apart by digests, so one name could pass by chance.
+@pytest.mark.parametrize("name", "pqru")
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_build_that_comes_twice_keeps_the_newer_catalog(tmp_path, name, step):
+    tellings = [built_with_catalog("x int", 1), built_with_catalog(f"x int, {name} int", 6)]
+    with Store(Settings(home=tmp_path)) as store:
+        store_all(store, *tellings[::step])
+        assert flows(store) == {"a.x -> m.x", f"a.{name} -> m.{name}"}
+        store_all(store, project(5, {"m": f"select {name} from a"}))
+        assert flows(store) == {f"a.{name} -> m.{name}"}
+
+
+def test_a_leftover_catalog_gives_way_to_what_a_task_saw_since(store):
+    load = task_run("d.t", 3, "select 1 from a", schemas={"a": "y int"})
+    store_all(store, load, built_with_catalog("x int", 1))
+    assert flows(store) == {"a.y -> m.y"}
+
+
 def test_an_unchanged_run_adds_no_lineage_rows(store):
     def run(hour):
         sql = f"insert into t select x from a where day = '2024-01-{hour:02}'"
