@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from dbt_hooks.launch import airflow_task, git_commit
+from dbt_hooks.launch import git_commit
+from lineal.model.observation import TaskTry
 from tests.dbt.shop_project import Shop
 
 
@@ -49,4 +50,4 @@ def test_a_broken_repository_has_no_commit(shop, head):
 def test_a_task_that_is_not_mapped(monkeypatch):
     for name, value in {"DAG_ID": "d", "TASK_ID": "t", "DAG_RUN_ID": "r", "MAP_INDEX": "-1"}.items():
         monkeypatch.setenv(f"AIRFLOW_CTX_{name}", value)
-    assert (airflow_task().task_id, airflow_task().map_index) == ("t", None)
+    assert TaskTry.from_environment() == TaskTry("d", "t", "r")
