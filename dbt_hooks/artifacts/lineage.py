@@ -97,7 +97,7 @@ class LineageReader:
         return "complete" if known and not self._invocation else "intended"
 
     def statement(self, node: Json, sql: str) -> Statement:
-        # Nothing later knows dbt's working directory, so the files of sources get their whole paths here.
+        # A source's file may be reached through a link, which only this machine can follow.
         for key in self._project.inputs(node["unique_id"]):
             if location := self._warehouse.source_location(self._project.nodes[key]):
                 whole = self._warehouse.absolute(location).replace("'", "''")
@@ -111,6 +111,7 @@ class LineageReader:
             self._warehouse.attached,
             inputs=inputs,
             variant="full",
+            working_dir=self._warehouse.lasting_dir,
         )
 
     def _sql(self, node: Json, result: Result | None) -> str | None:

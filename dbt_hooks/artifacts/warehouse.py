@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from dbt_hooks.artifacts.files import Json
@@ -29,6 +30,12 @@ class Warehouse:
     @property
     def platform(self) -> str:
         return identity.platform_of(self.instance)
+
+    @cached_property
+    def lasting_dir(self) -> str | None:
+        """DuckDB's working directory; or the project's own, where Cosmos made a temporary one of links."""
+        is_known = self.platform == "duckdb" and self.working_dir
+        return os.path.dirname(self.absolute("dbt_project.yml")) if is_known else None
 
     def dataset(self, node: Json) -> DatasetRef:
         if location := self.source_location(node):

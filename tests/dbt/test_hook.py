@@ -151,6 +151,7 @@ def test_duckdb_files(duck):
     seen, folder = duck.first.seen, duck.shop.dir.resolve()
     assert DatasetRef("file", (f"{folder}/rates.csv",)) in seen.statement("rates").inputs
     assert f"'{folder}/rates.csv'" in seen.statement("rates").sql
+    assert seen.statement("rates").working_dir == str(folder)
     assert seen.jobs["revenue_export"].lineage.statements[1].target.parts == (f"{folder}/revenue.parquet",)
     assert seen.columns("history") == ["year"]
 
