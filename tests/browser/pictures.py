@@ -4,38 +4,66 @@ import sys
 import tempfile
 from pathlib import Path
 
+from playwright.sync_api import expect
+
 from airflow_plugin.demo.launcher import Demo
 from airflow_plugin.demo.signals import interruptible
 from tests.browser.tab import NO_CHROMIUM, Tab, chromium, logged_in_page, wait_for_lineage
+from tests.browser.test_flows import click_navigation, group, link, propose
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 
 
 def save(area, tab, name):
+    expect(tab.root.get_by_text("Loading")).to_have_count(0, timeout=30_000)
     tab.page.mouse.move(0, 0)
     tab.page.evaluate("document.activeElement.blur()")
     tab.page.wait_for_timeout(1000)
     area.screenshot(path=IMAGES / f"{name}.png")
 
 
-def take_pictures(browser, demo):
-    tab = Tab(logged_in_page(browser, demo), demo)
+def picture_the_tab(tab):
     tab.open()
-    tab.card("Weekly sales").wait_for()
+    tab.card("fct_orders").wait_for()
     save(tab.page, tab, "tab")
     tab.show("Drift")
-    tab.root.get_by_role("listitem").first.wait_for()
     save(tab.root, tab, "drift")
-    tab.open(query="?full=1")
-    tab.light("marts.daily_sales", "revenue")
-    tab.button("Close the panel").click()
-    tab.page.set_viewport_size({"width": 1280, "height": 500})
-    save(tab.root, tab, "column")
 
-    tab = Tab(logged_in_page(browser, demo, color_scheme="dark"), demo)
+    tab.page.set_viewport_size({"width": 1280, "height": 560})
     tab.open(query="?full=1")
-    tab.select("fct_orders", "Job")
+    tab.light("Revenue by region", "Revenue")
+    save(tab.root, tab, "column")
+    tab.select("fct_orders")
+    group(tab.panel, "paid").get_by_role("button", name="What breaks").click()
+    save(tab.root, tab, "impact")
+
+
+def picture_the_page(tab):
+    renaming = "alter table marts.daily_sales rename column revenue to net_revenue"
+    propose(tab.demo, "shop#12", "Call revenue net_revenue", renaming)
+    click_navigation(tab)
+    link(tab.root, "Call revenue").click()
+    tab.button("Acknowledge").wait_for()
+    save(tab.page, tab, "review")
+    tab.show("Personal data")
+    save(tab.page, tab, "privacy")
+
+
+def picture_the_dark(tab):
+    tab.page.set_viewport_size({"width": 1280, "height": 560})
+    tab.open(query="?full=1")
+    tab.select("raw.app_orders", "Trends")
     save(tab.root, tab, "panel")
+    tab.select("marts.daily_sales")
+    tab.button("Looks wrong?").click()
+    save(tab.root, tab, "cause")
+
+
+def take_pictures(browser, demo):
+    tab = Tab(logged_in_page(browser, demo), demo)
+    picture_the_tab(tab)
+    picture_the_page(tab)
+    picture_the_dark(Tab(logged_in_page(browser, demo, color_scheme="dark"), demo))
 
 
 def main():
