@@ -88,7 +88,7 @@ def derive_with_fields(uses: Sequence[Use]) -> Value:
     return value
 
 
-DIRECT_ROLES = frozenset(DIRECT_KINDS)
+DIRECT_ROLES: frozenset[str] = frozenset(DIRECT_KINDS)
 
 
 def once(make: Callable[[], Relation]) -> Callable[[], Relation]:

@@ -71,7 +71,9 @@ class NewExposure:
             for mark in after.flow.came_from:
                 # A rename makes no new place, also where a star hands it on.
                 table, name = old_tables.get(mark.dataset_id, mark.dataset_id), report.columns.get(mark.id)
-                was = [column_id(table, each) for each in (name, old_names.get(name)) if each] or [table]
+                was = [column_id(table, each) for each in (name, old_names.get(name or "")) if each] or [
+                    table
+                ]
                 if mark.dataset_id in asked and not any(_had(before, key, mark) for key in was):
                     new[mark.id].append(mark)
             return report.exposures(new.values())
