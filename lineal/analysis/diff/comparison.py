@@ -204,9 +204,8 @@ class Comparison:
             found += [Difference(name, "added") for name in new if name not in old]
             found += filter(None, (_retyped(was, name, old.get(name), new[name]) for name in new))
         elif identity.dialect_of(dataset.instance):
-            self.notes.append(
-                f"{name_of(dataset)}: its columns were not compared, for lack of SQL or catalogs"
-            )
+            why = next(iter(after.gaps + before.gaps), "there is neither SQL nor a catalog")
+            self.notes.append(f"{name_of(dataset)}: its columns were not compared: {why}")
         return found
 
     def _types(self, dataset: Dataset) -> dict[str, str | None]:
