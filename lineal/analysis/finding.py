@@ -13,6 +13,7 @@ from lineal.analysis.lens import Lens
 from lineal.analysis.patterns import names_match
 from lineal.analysis.walk import Place
 from lineal.errors import AmbiguousNameError, NotFoundError
+from lineal.ingest.scopes import REPLACED
 from lineal.model import identity
 from lineal.store import bulk, naming
 from lineal.store.schema_history import load_histories
@@ -22,6 +23,8 @@ _MOST_LISTED = 10
 _MOST_COMPARED = 5000
 _MOST_LIKE = 200
 _PIECES = 4
+_UNINDEXED_NAME = columns.c.folded.concat("")
+"""Within a table, so that SQLite does not start from every column called `id`."""
 
 
 class Match(NamedTuple):
@@ -46,6 +49,8 @@ def find(lens: Lens, name: str, *, datasets_only: bool = False) -> Place:
         matches = [match for match in found if match.qualified_name.lower() == typed.lower()]
     matches = matches or _by_title(lens, typed, datasets_only)
     if not matches:
+        if datasets_only and _matches(lens, typed, datasets_only=False):
+            raise NotFoundError(f"{typed!r} is a column. Give the name of its dataset.")
         raise NotFoundError(_unknown(lens, typed))
     best = list(naming.closest_spelled(typed, matches))
     if len(best) > 1:
@@ -103,7 +108,7 @@ def _matches(lens: Lens, name: str, datasets_only: bool) -> list[Match]:
     if datasets_only or (matches and "." not in folded):
         return matches
     for table, column in naming.column_splits(folded):
-        matches += _columns(lens, table, columns.c.folded == column)
+        matches += _columns(lens, table, column == _UNINDEXED_NAME)
     return matches or _columns(lens, "", columns.c.folded == folded, _MOST_COMPARED)
 
 
@@ -193,7 +198,8 @@ def _unknown(lens: Lens, typed: str) -> str:
     used = lens.connection.execute(select(scopes.c.id, scopes.c.environment)).all()
     if not used:
         return f"{message} The store is empty: run a DAG, dbt with the hook, or `lineal ingest dbt`."
-    others = {name for scope, name in used if scope not in lens.rights.hidden_scopes} - {lens.environment}
+    others = {name for scope, name in used if scope not in lens.rights.hidden_scopes}
+    others -= {lens.environment, REPLACED}
     return f"{message} Set LINEAL_ENV to look in: {', '.join(sorted(others))}." if others else message
 
 

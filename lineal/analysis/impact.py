@@ -118,7 +118,7 @@ class _Report:
             self._entry(on_datasets[each.id], each.name, each.type, owners[each.id], public_id(each.id))
             for each in facts
         ]
-        shown = on_jobs.keys() - self._lens.rights.hidden_jobs
+        shown = set(on_jobs) - self._lens.rights.hidden_jobs
         owners = self._owners_of_jobs(ownership, {key: on_jobs[key] for key in shown})
         for key, name, kind in self._lens.fetch(
             select(jobs.c.id, jobs.c.name, jobs.c.kind), jobs.c.id, shown

@@ -9,10 +9,11 @@ from typing import Any, overload
 
 from sqlalchemy import ColumnElement, Connection, and_, or_, select
 
+from lineal.analysis.hidden_jobs import TOUCHES
 from lineal.analysis.rights import Rights
 from lineal.settings import DEFAULT_ENVIRONMENT
 from lineal.store import bulk
-from lineal.store.tables import claims, dataset_edges, descriptions, scopes, spans
+from lineal.store.tables import datasets, descriptions, jobs, scopes, spans
 
 
 @dataclass
@@ -47,18 +48,43 @@ class Lens:
 
     def present(self, dataset_ids: Collection[int]) -> set[int]:
         """The datasets that are part of the graph here, and that the viewer may see."""
-        written = self.held(select(claims.c.output_id, spans.c.job_id), claims.c.id)
-        read = self.held(select(dataset_edges.c.source_id, spans.c.job_id), dataset_edges.c.claim_id)
-        described = self.described(select(descriptions.c.dataset_id, descriptions.c.scope_id))
+        rights = self.rights
+        if not rights.hidden_dags:
+            return {key for (key,) in self.fetch(self._present, datasets.c.id, dataset_ids)}
         wanted = set(dataset_ids)
         found: set[int] = set()
-        for query, key in ((written, claims.c.output_id), (read, dataset_edges.c.source_id)):
-            rows = self.fetch(query, key, wanted - found)
-            found |= {dataset_id for dataset_id, job_id in rows if job_id not in self.rights.hidden_jobs}
+        for key, query in self._touches:
+            for dataset_id, job_id in self.fetch(query, key, wanted - found):
+                if dataset_id not in found and job_id not in rights.hidden_jobs:
+                    found.add(dataset_id)
+        described = self.described(select(descriptions.c.dataset_id, descriptions.c.scope_id))
         rows = self.fetch(described, descriptions.c.dataset_id, wanted - found)
-        return found | {
-            dataset_id for dataset_id, scope_id in rows if scope_id not in self.rights.hidden_scopes
-        }
+        scanned = {key for key, scope_id in rows if scope_id in rights.onlooker_scopes}
+        unheard = rights.hidden_scopes | rights.onlooker_scopes
+        found |= {key for key, scope_id in rows if scope_id not in unheard}
+        return found | scanned - rights.own_datasets(scanned - found)
+
+    @cached_property
+    def may_be_present(self) -> ColumnElement[bool]:
+        """Picks the rows of `datasets` that are present, and a few more if DAGs are hidden."""
+        described = self.described(select(descriptions.c.dataset_id))
+        reasons = (*self._touches, (descriptions.c.dataset_id, described))
+        return or_(
+            *(query.where(key == datasets.c.id).correlate(datasets).exists() for key, query in reasons)
+        )
+
+    @cached_property
+    def _present(self) -> bulk.Query:
+        return select(datasets.c.id).where(self.may_be_present)
+
+    @cached_property
+    def _touches(self) -> list[tuple[ColumnElement[int], bulk.Query]]:
+        """Queries for a dataset and a job that writes it, or reads it, outside the hidden scopes."""
+        touches = [(key, query.where(self.holds)) for key, query in TOUCHES]
+        if not self.rights.hidden_scopes:
+            return touches
+        shown = ~bulk.among(self.connection, jobs.c.scope_id, self.rights.hidden_scopes)
+        return [(key, query.join(jobs, jobs.c.id == spans.c.job_id).where(shown)) for key, query in touches]
 
     def hidden(self, dataset_ids: Collection[int]) -> set[int]:
         """The datasets that only jobs hidden from the viewer touch."""

@@ -1,12 +1,13 @@
-"""What a user may not see. A job belongs to the DAGs that ran it, else to its scope's, else to everyone."""
+"""What a user may not see."""
 
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Set
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from sqlalchemy import Connection, select
 
+from lineal.analysis.hidden_jobs import HiddenJobs
+from lineal.model.onlookers import QUERY_HISTORY, WAREHOUSE
 from lineal.store.tables import jobs, launches, scopes
 
 Role = Literal["user", "ci", "ingest"]
@@ -35,31 +36,35 @@ class Rights:
 
     hidden_dags: set[str] = field(default_factory=set)
     hidden_scopes: set[int] = field(default_factory=set)
-    hidden_jobs: set[int] = field(default_factory=set)
+    hidden_jobs: Set[int] = field(default_factory=set)
     may_read_code: Callable[[str], bool] = field(default_factory=lambda: lambda _: True)
     caller: Caller | None = None
+    onlooker_scopes: set[int] = field(default_factory=set)
+    """With hidden DAGs: the scopes whose word does not make one of `own_datasets` known."""
+    own_datasets: Callable[[Collection[int]], set[int]] = field(default_factory=lambda: lambda _: set())
+    """Which of these only hidden pipelines touch."""
 
 
 def rights_of(viewer: Viewer, connection: Connection) -> Rights:
-    named = select(scopes.c.dag_id).where(scopes.c.dag_id.is_not(None)).union(select(launches.c.dag_id))
-    known: set[str] = set(connection.scalars(named))
+    launched = select(launches.c.dag_id).join(jobs, jobs.c.id == launches.c.job_id)
+    projects = select(scopes.c.id).where(scopes.c.dag_id.is_(None))
+    named = select(scopes.c.dag_id, scopes.c.id).where(scopes.c.dag_id.is_not(None))
+    query = launched.add_columns(jobs.c.scope_id).where(jobs.c.scope_id.in_(projects)).distinct()
+    rows = connection.execute(named.union_all(query)).all()
+    known = {dag_id for dag_id, _ in rows}
     hidden_dags = known - viewer.readable_dags(known)
     if not hidden_dags:
         return Rights(may_read_code=viewer.may_read_code, caller=viewer.caller)
-    rows = connection.execute(
-        select(jobs.c.id, jobs.c.scope_id, scopes.c.dag_id, launches.c.dag_id)
-        .join(scopes, scopes.c.id == jobs.c.scope_id)
-        .outerjoin(launches, launches.c.job_id == jobs.c.id)
-    ).all()
-    job_dags, scope_dags = defaultdict(set), defaultdict(set)
-    for job_id, scope_id, own_dag, launcher in rows:
-        if dag_id := own_dag or launcher:
-            job_dags[job_id].add(dag_id)
-            scope_dags[scope_id].add(dag_id)
-    hidden_scopes = {scope_id for scope_id, dags in scope_dags.items() if dags <= hidden_dags}
-    hidden_jobs = {
-        job_id
-        for job_id, scope_id, *_ in rows
-        if (job_dags[job_id] <= hidden_dags if job_id in job_dags else scope_id in hidden_scopes)
-    }
-    return Rights(hidden_dags, hidden_scopes, hidden_jobs, viewer.may_read_code, viewer.caller)
+    shown = {scope_id for dag_id, scope_id in rows if dag_id not in hidden_dags}
+    hidden_scopes = {scope_id for _, scope_id in rows} - shown
+    onlookers = set(connection.scalars(projects.where(scopes.c.source.in_((QUERY_HISTORY, WAREHOUSE)))))
+    hidden = HiddenJobs(connection, hidden_dags, hidden_scopes, onlookers)
+    return Rights(
+        hidden_dags,
+        hidden_scopes,
+        hidden,
+        viewer.may_read_code,
+        viewer.caller,
+        onlookers,
+        hidden.own_datasets,
+    )

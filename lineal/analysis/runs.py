@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from lineal.analysis.lens import Lens, moment
 from lineal.model.results import RunSummary
+from lineal.store import bulk
 from lineal.store.tables import jobs, runs
 
 
@@ -32,5 +33,7 @@ def summarise(run: Any, rows_written: int | None = None) -> RunSummary:
 
 def _visible(lens: Lens) -> list[Any]:
     hidden = lens.rights.hidden_dags
-    readable = [runs.c.dag_id.is_(None) | runs.c.dag_id.not_in(hidden)] if hidden else []
+    readable = (
+        [runs.c.dag_id.is_(None) | ~bulk.among(lens.connection, runs.c.dag_id, hidden)] if hidden else []
+    )
     return readable if lens.as_of is None else [*readable, runs.c.at <= lens.as_of]

@@ -22,7 +22,7 @@ def untracked_steps(lens: Lens, since: float | None = None) -> list[UntrackedSte
         sightings.c.job_id == jobs.c.id, sightings.c.at <= lens.now
     )
     query = (
-        select(claims.c.id, claims.c.output_id, jobs.c.key, jobs.c.name, readings.c.lineage)
+        select(claims.c.id, claims.c.output_id, spans.c.job_id, jobs.c.key, jobs.c.name, readings.c.lineage)
         .add_columns(func.coalesce(last_seen.scalar_subquery(), spans.c.valid_from).label("at"))
         .select_from(_JOBS.join(spans, spans.c.job_id == jobs.c.id))
         .join(claims, claims.c.id == spans.c.claim_id)
@@ -30,6 +30,7 @@ def untracked_steps(lens: Lens, since: float | None = None) -> list[UntrackedSte
         .where(lens.holds, scopes.c.source == QUERY_HISTORY, claims.c.output_id != NOTHING)
     )
     writes = [row for row in lens.connection.execute(query) if since is None or row.at >= since]
+    writes = [row for row in writes if row.job_id not in lens.rights.hidden_jobs]
     outputs = {row.output_id for row in writes}
     names = bulk.fetch_by_id(lens.connection, datasets, outputs)
     inputs, writers = _inputs(lens, [row.id for row in writes]), _pipeline_writers(lens, outputs)

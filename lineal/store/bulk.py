@@ -1,9 +1,10 @@
 """Reads and writes many rows at once, alike on SQLite and PostgreSQL."""
 
+import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table
+from sqlalchemy import ARRAY, ColumnElement, Connection, Table, any_, func, literal, literal_column, select
 
 Query = Any
 """A `Select` of any width. SQLAlchemy 2.0 and 2.1 spell that type differently."""
@@ -17,6 +18,13 @@ def fetch(
 ) -> list[Any]:
     """The query's rows whose `key` is one of `values`."""
     return [row for chunk in _chunks(values) for row in connection.execute(query.where(key.in_(chunk))).all()]
+
+
+def among(connection: Connection, key: ColumnElement[Any], values: Collection[Any]) -> ColumnElement[bool]:
+    """SQL's IN with the values as one parameter, so that any number of them makes the same statement."""
+    if connection.dialect.name == "postgresql":
+        return key == any_(literal(list(values), ARRAY(key.type)))
+    return key.in_(select(literal_column("value")).select_from(func.json_each(json.dumps(list(values)))))
 
 
 def fetch_by_id(connection: Connection, table: Table, ids: Collection[int]) -> dict[int, Any]:

@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import replace
 
 from sqlalchemy import select
 
-from lineal.analysis.facts import RESTRICTED
+from lineal.analysis.facts import RESTRICTED, describe
 from lineal.analysis.lens import Lens
+from lineal.analysis.owners import owners_of
+from lineal.analysis.rights import Rights
 from lineal.analysis.tasks import launching_tasks
 from lineal.model.diff import Diff
 from lineal.model.impact import Affected, Unknown
@@ -18,6 +21,8 @@ def visible_part(lens: Lens, diff: Diff) -> Diff:
         return diff
     reached: list[Affected | Unknown] = [*diff.affected, *diff.unknown]
     seen = _visible_names(lens, {*(each.name for each in reached), *(each.dataset for each in diff.changes)})
+    unnamed = _hidden_owners(lens, {each.name for each in reached} & seen)
+    listed = seen - {each.name for each in reached if unnamed[each.name].intersection(each.owners)}
 
     def is_seen(name: str) -> bool:
         return name in seen or name.rpartition(".")[0] in seen
@@ -26,18 +31,18 @@ def visible_part(lens: Lens, diff: Diff) -> Diff:
         path = [name if is_seen(name) else RESTRICTED for name in item.path]
         return {"path": path, "causes": list(filter(is_seen, item.causes))}
 
-    affected = [each.model_copy(update=masked(each)) for each in diff.affected if each.name in seen]
+    affected = [each.model_copy(update=masked(each)) for each in diff.affected if each.name in listed]
     # A gap's reason may name the tables of a hidden job.
     unknown = [
         each.model_copy(update=masked(each) | {"reason": "a gap in lineage"})
         for each in diff.unknown
-        if each.name in seen
+        if each.name in listed
     ]
     return Diff(
         changes=[each for each in diff.changes if each.dataset in seen],
         affected=affected,
         unknown=unknown,
-        owners=sorted({owner for each in reached if each.name in seen for owner in each.owners}),
+        owners=sorted({owner for each in reached if each.name in listed for owner in each.owners}),
         truncated=diff.truncated,
     )
 
@@ -67,6 +72,14 @@ def without_unreadable_code(lens: Lens, diff: Diff) -> Diff:
         for each in diff.changes
     ]
     return diff.model_copy(update={"changes": changes})
+
+
+def _hidden_owners(lens: Lens, names: set[str]) -> dict[str, set[str]]:
+    """By dataset, the owners that it has only through a hidden job that writes it."""
+    facts = describe(lens, datasets_named(lens, names)).values()
+    written = [fact for fact in facts if fact.writers & lens.rights.hidden_jobs]
+    shown, whole = (owners_of(each, written) for each in (lens, replace(lens, rights=Rights())))
+    return defaultdict(set, {fact.name: {*whole[fact.id]} - {*shown[fact.id]} for fact in written})
 
 
 def _visible_names(lens: Lens, names: set[str]) -> set[str]:
