@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -16,6 +17,7 @@ from lineal.errors import LinealError
 from lineal.store.database import Store
 
 PREFIX = "/api/v1"
+_FAULTS_LISTED = 5
 
 
 def create_api(open_store: Callable[[], Store], authenticate: Callable[..., Any]) -> FastAPI:
@@ -34,6 +36,7 @@ def _api(open_store: Callable[[], Store], authenticate: Callable[..., Any]) -> F
         # Asking for the viewer here keeps a route that forgets to from being public.
         app.include_router(router, prefix=PREFIX, dependencies=[Depends(current_viewer)])
     app.add_exception_handler(LinealError, _explain)
+    app.exception_handler(RequestValidationError)(_explain_invalid)
     return app
 
 
@@ -48,3 +51,9 @@ class _TokenSwitch:
 
 def _explain(_: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"detail": str(error)}, getattr(error, "http_status", 400))
+
+
+def _explain_invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+    """FastAPI's own answer repeats the input, which may be secret, and fails on a NaN or half a character."""
+    faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:_FAULTS_LISTED])
+    return JSONResponse({"detail": "; ".join(faults).encode(errors="replace").decode()}, 422)

@@ -1,10 +1,11 @@
 """Serves every registered question and action."""
 
 import inspect
+import re
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, HTTPException
+from fastapi import APIRouter, Depends, HTTPException, Request
 
 from lineal import questions
 from lineal.analysis.lens import Lens
@@ -15,10 +16,18 @@ from lineal.model.times import parse_time
 from lineal.questions.registry import ROUTES, Name, Route
 from lineal.store.database import Store
 
+_NUL = re.compile(rb"(?<!\\)(?:\\\\)*\\u0000")
+
+
+async def _refuse_nul(request: Request) -> None:
+    """Any text in a body may be looked up in the store, and PostgreSQL refuses a NUL."""
+    if _NUL.search(await request.body()):
+        raise HTTPException(400, "The body holds a NUL character. Take it out.")
+
 
 def question_router() -> APIRouter:
     modules_in(questions)
-    router = APIRouter()
+    router = APIRouter(dependencies=[Depends(_refuse_nul)])
     # Fixed paths come before those with a parameter in their place.
     for function, route in sorted(ROUTES.items(), key=lambda each: each[1].path):
         router.add_api_route(route.path, _endpoint(function, route), methods=[route.method])
