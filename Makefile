@@ -8,7 +8,7 @@ UV_VERSION := 0.14.0
 WWW := airflow_plugin/www
 NPM := PATH="$(CURDIR)/$(BIN):$$PATH" npm --prefix $(WWW)
 
-.PHONY: help demo test lint ui ui-lint check-install constraints
+.PHONY: help demo test test-celery lint ui ui-lint check-install constraints
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
@@ -18,6 +18,12 @@ demo: $(VENV)/installed-demo ## Run the example shop in Airflow; takes ARGS="--p
 
 test: $(VENV)/installed-dev ## Run the tests; takes ARGS="tests/demo"
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+test-celery: ## Test two Celery workers and two API servers on PostgreSQL; needs redis-server
+	$(MAKE) VENV=.venv-celery .venv-celery/installed-dev
+	.venv-celery/bin/uv pip install --python .venv-celery --constraint constraints.txt \
+		apache-airflow-providers-celery "celery[redis]" statsd
+	.venv-celery/bin/pytest tests/operations/celery/stack.py $(ARGS)
 
 lint: $(VENV)/installed-dev ## Check the Python's style, types and import directions
 	$(BIN)/ruff check .

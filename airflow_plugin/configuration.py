@@ -6,12 +6,12 @@ from lineal.model.identity import dataset_from_uri
 from lineal.model.observation import DatasetRef
 from lineal.settings import Settings
 
-_OF_STORE = ("db", "retention_days")
+_UNUSED = ("db", "ci_token", "retention_days")
 
 
 def capture_settings() -> Settings:
-    """The settings without those of the store, which capture never needs and which may cost a lookup."""
-    return Settings.load(lambda name: None if name in _OF_STORE else conf.get("lineal", name, fallback=None))
+    """The settings without those that capture never needs, which may cost a secret lookup."""
+    return Settings.load(lambda name: None if name in _UNUSED else conf.get("lineal", name, fallback=None))
 
 
 def own_storage() -> list[DatasetRef]:

@@ -4,7 +4,6 @@ from importlib import import_module
 
 from airflow.configuration import conf
 
-from lineal.analysis.lens import Lens
 from lineal.analysis.vitals import health_of
 from lineal.ingest.background import Chore
 from lineal.store.database import Store
@@ -23,7 +22,6 @@ def metric_chores() -> list[Chore]:
 def _publish(store: Store) -> None:
     # The SDK's public copy of this module is not the one that the API server sets up.
     stats = import_module("airflow._shared.observability.metrics.stats").Stats
-    with store.read() as connection:
-        health = health_of(store, Lens(connection, store.settings.environment))
+    health = health_of(store)
     for name, value in [*(health.backlog or ()), ("undelivered", health.undelivered)]:
         stats.gauge(f"lineal.{name}", value)

@@ -59,10 +59,11 @@ def call(settings: Settings, path: str, body: bytes | None = None, *, timeout: f
         detail = _detail(error)
         if error.code in (400, 404, 409, 412, 413, 422):
             raise RefusedError(detail, error.code) from None
-        if error.code in (401, 403):
-            kind = WrongTokenKindError if error.code == 403 else StoreError
-            raise kind(f"{root} answered {error.code}: {detail} Check LINEAL_TOKEN.") from None
-        raise StoreError(f"{root} answered {error.code}: {detail}") from None
+        message = f"{root} answered {error.code}: {detail}"
+        if error.code == 403:
+            remedy = "Check LINEAL_TOKEN, or set LINEAL_CI_TOKEN for questions."
+            raise WrongTokenKindError(f"{message} {remedy}") from None
+        raise StoreError(message + " Check LINEAL_TOKEN." * (error.code == 401)) from None
     except (OSError, HTTPException, ValueError) as error:
         cause = getattr(error, "reason", None) or (
             error if isinstance(error, OSError) else type(error).__name__

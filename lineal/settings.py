@@ -29,6 +29,8 @@ class Settings:
     """Seconds that a task or dbt may wait for one step of capture."""
     report_url: str | None = None
     """The API that capture reports to. Airflow's `url` option sets only this, as its token cannot read."""
+    ci_token: str | None = field(default=None, repr=False)
+    """For questions, on a host whose `token` can only report."""
     schema: str | None = None
     """Set where the store shares Airflow's database."""
     retention_days: float = 90
@@ -54,6 +56,7 @@ class Settings:
             report_url=report_url,
             # Reading it may cost a secret lookup.
             token=option("token") if report_url else None,
+            ci_token=option("ci_token") if report_url else None,
             deadline=_number(option, "deadline", "seconds", cls.deadline),
             retention_days=_number(option, "retention_days", "days", cls.retention_days),
         )

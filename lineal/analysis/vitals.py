@@ -3,6 +3,7 @@
 import time
 
 from lineal.analysis.lens import Lens
+from lineal.analysis.rights import Rights, Viewer, rights_of
 from lineal.analysis.tasks import UNDELIVERED_REMEDY, current_tasks, ended_runs, is_undelivered
 from lineal.ingest.inbox import other_owner, queues_of
 from lineal.model.health import Backlog, Health
@@ -12,9 +13,11 @@ _MOST_LAG_SECONDS = 60
 _TASKS_LISTED = 20
 
 
-def health_of(store: Store, lens: Lens) -> Health:
-    backlog = None if lens.rights.hidden_dags else _backlog(store)
-    tasks = undelivered_tasks(lens)
+def health_of(store: Store, viewer: Viewer | None = None) -> Health:
+    with store.read() as connection:
+        rights = rights_of(viewer, connection) if viewer else Rights()
+        tasks = undelivered_tasks(Lens(connection, store.settings.environment, rights))
+    backlog = None if rights.hidden_dags else _backlog(store)
     remedies = []
     if backlog and backlog.lag_seconds > _MOST_LAG_SECONDS:
         remedies.append("Ingest is behind. See the API server's log, or run `lineal doctor` there.")

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Concatenate, ParamSpec, TypeVar
 from urllib.parse import quote, urlencode
 
@@ -55,5 +56,6 @@ def _over_http(settings: Settings, function: Callable[..., Any], given: dict[str
             path = path.replace(f"{{{name}}}", quote(str(value), safe=""))
         elif value is not None:
             query[name] = value
-    content = call(settings, f"{path}?{urlencode(query, doseq=True)}", body)
+    reader = replace(settings, token=settings.ci_token or settings.token)
+    content = call(reader, f"{path}?{urlencode(query, doseq=True)}", body)
     return TypeAdapter(inspect.signature(function, eval_str=True).return_annotation).validate_json(content)

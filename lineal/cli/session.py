@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from lineal.cli.output import console, counted, printable
 from lineal.emit import deliver, encode
 from lineal.errors import StoreError
+from lineal.ingest.queues import TableQueue
 from lineal.model.observation import Observation
 from lineal.settings import Settings
 from lineal.store.database import Store
@@ -37,7 +38,7 @@ def reachable_store() -> Store:
 def open_store() -> Iterator[Store]:
     """The store, after ingesting what waits for it."""
     with reachable_store() as store:
-        if not store.is_sqlite or any(store.settings.inbox.glob("*.json")):
+        if any(store.settings.inbox.glob("*.json")) or (not store.is_sqlite and TableQueue(store).waiting()):
             from lineal.ingest.inbox import drain
 
             try:

@@ -20,7 +20,7 @@ from lineal.store.location import recorded_owner
 
 log = logging.getLogger(__name__)
 
-DEFAULT_STORE = "the SQLite store in this folder"
+_DEFAULT_STORE = "the SQLite store in this folder"
 _MOST_TRIES = 3
 _GROUP_BYTES = 16 << 20
 _GROUP_ITEMS = 5000
@@ -56,7 +56,7 @@ def other_owner(store: Store) -> str | None:
     """The store that the inbox belongs to, if that is not this one."""
     owner = recorded_owner(store.settings)
     # A command that ran without Airflow's settings must not keep Airflow's own store from its inbox.
-    gives_way = owner == DEFAULT_STORE and store.settings.schema
+    gives_way = owner == _DEFAULT_STORE and store.settings.schema
     return None if owner == _name_of(store) or gives_way else owner
 
 
@@ -91,7 +91,7 @@ def _drain_queue(store: Store, queue: Queue, wait: bool, drained: Drained) -> No
 
 def _name_of(store: Store) -> str:
     # The default store goes without its path, since containers mount one home in different places.
-    return DEFAULT_STORE if Path(store.address) == store.settings.home / "lineal.db" else store.address
+    return _DEFAULT_STORE if Path(store.address) == store.settings.home / "lineal.db" else store.address
 
 
 def _in_groups(items: list[Item]) -> Iterator[list[Item]]:

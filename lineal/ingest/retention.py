@@ -13,6 +13,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, bindparam, select
 
 from lineal.ingest.inbox import queues_of
+from lineal.ingest.queues import Item
 from lineal.ingest.timeline import EXPIRY_RUNS
 from lineal.store import bulk
 from lineal.store.database import Store
@@ -33,10 +34,7 @@ Chooser = Callable[[Connection, list[Any]], Iterator[Any]]
 def prune(store: Store, now: float | None = None) -> Counter[str]:
     """Return how many rows went, by table."""
     now = now or time.time()
-    for queue in queues_of(store):
-        for item in queue.quarantined():
-            if (item.arrived_at or now) < now - QUARANTINE_DAYS * DAY:
-                queue.discard(item)
+    _discard_unmasked(store, now - QUARANTINE_DAYS * DAY)
     if not store.settings.retention_days:
         return Counter()
     before = now - store.settings.retention_days * DAY
@@ -47,6 +45,17 @@ def prune(store: Store, now: float | None = None) -> Counter[str]:
     pinned = _pinned_runs(store, before)
     pruned["runs"] = _thin(store, runs.c.job_id, before, lambda _, rows: _repeated_runs(rows, pinned))
     return pruned
+
+
+def _discard_unmasked(store: Store, before: float) -> None:
+    for queue in queues_of(store):
+        for item in queue.quarantined():
+            if (item.arrived_at or before) < before:
+                queue.discard(item)
+    # Left by a process that was killed while it wrote.
+    for path in store.settings.inbox.glob("*.partial"):
+        if (Item(path.stem).arrived_at or before) < before:
+            path.unlink(missing_ok=True)
 
 
 def _thin(store: Store, owner: Any, before: float, choose: Chooser) -> int:

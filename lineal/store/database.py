@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from sqlalchemy import Connection, Engine, create_engine, event, inspect, make_url, select, text
 from sqlalchemy.exc import ArgumentError, DatabaseError, DataError, IntegrityError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.schema import CreateSchema
 
 from lineal.errors import StoreError
@@ -18,8 +19,6 @@ from lineal.store import alert_tables, coverage_tables, link_tables, operations_
 
 LOCK_WAIT_SECONDS = 30
 _CONNECT_SECONDS = 10
-_BURST = 45
-"""Connections beyond the pool's five: one for each of the server's threads, so that none waits."""
 _WRITER_LOCK = 0x6C696E65616C
 
 
@@ -100,6 +99,8 @@ class Store:
         except (DataError, IntegrityError):
             # The fault of what was written, which trying again would not mend.
             raise
+        except PoolTimeoutError:
+            raise StoreError(f"Every connection to {self.address} is in use. Try again soon.") from None
         except DatabaseError as error:
             cause = str(error.orig).splitlines()[0]
             raise StoreError(f"The store at {self.address} failed: {cause}. {_remedy(cause)}") from error
@@ -156,9 +157,7 @@ def _engine_for(settings: Settings) -> Engine:
         url = make_url(settings.store_url)
         if url.get_backend_name() == "postgresql":
             patience = {} if "connect_timeout" in url.query else {"connect_timeout": _CONNECT_SECONDS}
-            return create_engine(
-                url, connect_args=patience, pool_pre_ping=True, hide_parameters=True, max_overflow=_BURST
-            )
+            return create_engine(url, connect_args=patience, pool_pre_ping=True, hide_parameters=True)
     except (ArgumentError, ValueError):
         raise StoreError(
             "LINEAL_DB is not a SQLAlchemy URL. Use one like sqlite:////data/lineal.db."

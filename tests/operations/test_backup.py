@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from lineal import emit
+from lineal.cli.session import reachable_store
 from lineal.errors import InputError
 from lineal.ingest.inbox import Drained, drain
 from lineal.ingest.queues import leave
@@ -39,16 +40,24 @@ def test_a_backup_brings_back_every_row(either_store, undisturbed, tmp_path):
     assert (rows(store), picture(store)) == (before, undisturbed)
 
 
-def test_a_sqlite_store_moves_to_postgresql_with_its_inbox(store, shared_store, undisturbed):
+@pytest.mark.parametrize("named", [False, True], ids=["Airflow's", "LINEAL_DB"])
+def test_a_sqlite_store_moves_to_postgresql_with_its_inbox(
+    store, airflow_database, own_postgres, monkeypatch, undisturbed, named
+):
+    if named:
+        monkeypatch.setenv(
+            "LINEAL_DB", own_postgres.url(own_postgres.create_database(), "postgresql+psycopg2")
+        )
     *early, last = history()
     for observation in early:
         emit.deliver(observation, store.settings)
     drain(store)
     emit.deliver(last, store.settings)
     cli("restore", store.address)
-    assert rows(shared_store) == rows(store)
-    assert drain(shared_store).stored == 1
-    assert picture(shared_store) == undisturbed
+    with reachable_store() as moved:
+        assert (moved.is_sqlite, rows(moved)) == (False, rows(store))
+        assert drain(moved).stored == 1
+        assert picture(moved) == undisturbed
 
 
 @pytest.mark.parametrize("content", [b"", b"my notes " * 100, "cut short"])

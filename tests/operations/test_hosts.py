@@ -10,9 +10,14 @@ import httpx
 import pytest
 
 from lineal import emit
+from lineal.analysis.rights import Caller
 from lineal.analysis.tasks import current_tasks, task_gaps
+from lineal.analysis.vitals import health_of
+from lineal.api.dependencies import TokenViewer
+from lineal.cli.session import submit
 from lineal.errors import StoreError
 from lineal.ingest.inbox import claim_inbox, drain, waiting
+from lineal.ingest.parsing import parse_observation
 from lineal.ingest.queues import leave
 from lineal.model import identity
 from lineal.settings import Settings
@@ -65,7 +70,6 @@ def test_airflows_database_is_found_however_it_is_given(home, monkeypatch, tmp_p
 
 
 def test_a_task_makes_no_store_of_its_own(shared_store, monkeypatch):
-    from lineal.cli.session import submit
 
     claim_inbox(shared_store)
     monkeypatch.setenv(CONNECTION, "airflow-db-not-allowed:///")
@@ -108,6 +112,13 @@ def test_workers_are_set_up_rotated_and_emptied(store, monkeypatch, tmp_path):
             assert "Sent 1 observation" in cli("workers", "send").stdout
             assert "takes reports" in findings()["API"]
             assert waiting(Settings.load()) == []
+            drain(store)
+            with monkeypatch.context() as task:
+                task.setenv("AIRFLOW_CTX_LINEAL_URL", url)
+                with pytest.raises(StoreError, match=r"not an ingest token.*LINEAL_CI_TOKEN"):
+                    cli("trace", "t.x")
+                task.setenv("LINEAL_CI_TOKEN", new_token(store, "ci"))
+                assert "a.x" in cli("trace", "t.x").stdout
             host.setenv("LINEAL_HOME", str(store.settings.home))
             # Beside the store, the same variables leave commands able to read.
             assert "a.x" in cli("trace", "t.x").stdout
@@ -160,8 +171,6 @@ def test_health_counts_backlog_and_losses_and_the_gap_names_the_remedy(either_st
 
 
 def test_an_upload_is_stored_on_return_and_finds_its_instance(store, monkeypatch, tmp_path, capsys):
-    from lineal.cli.session import submit
-    from lineal.ingest.parsing import parse_observation
 
     store_all(store, task_run("d.t", 1, COPY))
     provisional = identity.provisional_instance("postgres")
@@ -187,3 +196,16 @@ def test_a_large_report_takes_the_servers_environment_unless_it_has_one(home, tm
         emit.deliver(observation, Settings(tmp_path, env=own, url=url, token=token, deadline=PATIENCE))
         drain(store)
         assert flows(store, environment=expected) == {"a.x -> t.x"}
+
+
+def test_health_tells_a_limited_user_only_of_their_own_dags(store):
+    class Limited(TokenViewer):
+        def readable_dags(self, dag_ids):
+            return dag_ids & {"mine"}
+
+    for name in ("mine.t", "theirs.t"):
+        silent = task_run(name, 1)
+        silent.jobs[0].lineage = None
+        store_all(store, silent)
+    health = health_of(store, Limited(Caller("user", "ada")))
+    assert (health.backlog, health.undelivered, health.undelivered_tasks) == (None, 1, ["mine.t"])

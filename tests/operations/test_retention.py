@@ -6,6 +6,7 @@ from sqlalchemy import func, select
 
 from lineal.analysis.drift import drift_events
 from lineal.analysis.export import export
+from lineal.emit import new_name, write_private
 from lineal.ingest.inbox import drain, queues_of
 from lineal.ingest.queues import leave
 from lineal.ingest.retention import prune
@@ -73,6 +74,8 @@ def test_old_runs_that_changed_nothing_go_by_default(either_store):
 def test_unmasked_reports_leave_the_quarantine_after_a_month(either_store):
     leave(either_store, b"broken")
     drain(either_store)
+    write_private(abandoned := either_store.settings.inbox / f"{new_name()}.partial", b"'hunter2")
     for days, left in ((20, 1), (50, 0)):
         prune(either_store, now=START + days * DAY)
         assert sum(len(queue.quarantined()) for queue in queues_of(either_store)) == left
+        assert abandoned.exists() == left

@@ -101,7 +101,7 @@ class Airflow:
 
     @contextmanager
     def component(self, name, env=None, arguments=None):
-        """Run `api-server`, `scheduler`, `triggerer` or `arguments`, and leave none of its processes behind."""
+        """Run `api-server`, `scheduler`, `triggerer` or `arguments`, and leave no process behind."""
         # The log servers would listen on every interface.
         flags = [] if name == "api-server" else ["--skip-serve-logs"]
         with open(self.folder / f"{name}.log", "ab") as log:

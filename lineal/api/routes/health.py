@@ -4,8 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends
 
-from lineal.analysis.lens import Lens
-from lineal.analysis.rights import Viewer, rights_of
+from lineal.analysis.rights import Viewer
 from lineal.analysis.vitals import health_of
 from lineal.api.dependencies import StoreDep, allowed
 from lineal.model.health import Health
@@ -17,5 +16,4 @@ router = APIRouter()
 @router.get("/health")
 def health(viewer: Annotated[Viewer, Depends(allowed(*READERS))], store: StoreDep) -> Health:
     """Which store is in use, what waits for it, and what never arrived."""
-    with store.read() as connection:
-        return health_of(store, Lens(connection, store.settings.environment, rights_of(viewer, connection)))
+    return health_of(store, viewer)

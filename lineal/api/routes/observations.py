@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends
 from lineal.api.clocks import senders_lag
 from lineal.api.dependencies import StoreDep, allowed
 from lineal.api.receiving import BodyDep, accept
+from lineal.errors import InputError, LinealError
 from lineal.ingest.parsing import parse_observation
 from lineal.ingest.provisional import with_named_instance
 from lineal.ingest.writer import IngestSummary, ingest
@@ -25,4 +26,10 @@ def store_observation(body: BodyDep, store: StoreDep) -> IngestSummary:
     """Store one observation before answering. A provisional instance becomes the only one that fits."""
     observation = with_named_instance(store, parse_observation(body))
     observation.environment = observation.environment or store.settings.env
-    return ingest(store, observation)
+    try:
+        return ingest(store, observation)
+    except LinealError:
+        raise
+    except Exception as error:
+        # The message may quote SQL that is not masked yet.
+        raise InputError(f"Nothing was stored: ingest failed with {type(error).__name__}.") from error
