@@ -23,11 +23,11 @@ from benchmarks.ui_store import DAGS, fill
 from tests.browser.tab import NO_CHROMIUM, chromium, logged_in_page
 
 CLICK_AND_WAIT = """([target, result]) => new Promise((done, fail) => {
-    setTimeout(() => fail(`A click on ${target} changed no ${result}`), 60000);
-    const count = () => document.querySelectorAll(result).length;
-    const [before, start] = [count(), performance.now()];
+    setTimeout(() => fail(`A click on ${target} changed no ${result}`), 30000);
+    const shown = () => [...document.querySelectorAll(result)].map(each => `${each.ariaLabel};`).join("");
+    const [before, start] = [shown(), performance.now()];
     const observer = new MutationObserver(() => {
-        if (count() === before) return;
+        if (shown() === before) return;
         observer.disconnect();
         requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
     });

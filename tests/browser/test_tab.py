@@ -97,8 +97,10 @@ def test_a_column_lights_its_path_at_an_address_that_can_be_shared(tab):
 
     tab.root.locator(f'g[data-from="{step[0]}"][data-to="{step[1]}"]').dispatch_event("click")
     expect(tab.root.get_by_role("region", name="Edge")).to_contain_text(re.compile("Values flow.*paid"))
-    tab.page.go_back()
-    tab.page.go_back()
+    tab.root.get_by_text("Indirect edges").click()
+    expect(tab.card("dim_customers").locator("[data-lit=true]")).to_have_text(["customer_id", "region"])
+    for _ in range(3):
+        tab.page.go_back()
     expect(tab.root.locator(".lineal-row")).to_have_count(0)
     expect(tab.panel.get_by_role("heading", name="daily_sales")).to_be_visible()
 

@@ -9,7 +9,7 @@ import { useKey } from "./parts/useKey";
 const styles = `.lineal{${flowStyles}}${graphStyles}`;
 
 // Airflow pulls a plugin 8px up, under its row of tabs.
-const inPage = { position: "relative", top: 2, height: "100%", minHeight: "360px" } as const;
+const inPage = { position: "relative", top: 2, height: "100%", minHeight: "320px" } as const;
 const fullScreen = { position: "fixed", inset: 0, zIndex: "modal", paddingX: 3, paddingBottom: 3 } as const;
 
 function stepOut() {
@@ -19,13 +19,23 @@ function stepOut() {
   });
 }
 
-/** What every place that shows lineage shares: styles, full screen, and Escape to step back out. */
-export function Frame({ children }: { children: ReactNode }) {
+/**
+ * What every place that shows lineage shares: styles, full screen, and Escape to step back out.
+ * `inset` is for a page that would cut off its sides.
+ */
+export function Frame({ inset, children }: { inset: boolean; children: ReactNode }) {
   const full = useAddressPart("full");
   useKey("Escape", stepOut);
   return (
     <FocusTrap asChild disabled={!full} initialFocus={false}>
-      <Flex className="lineal" direction="column" bg="bg" fontSize="sm" {...(full ? fullScreen : inPage)}>
+      <Flex
+        className="lineal"
+        direction="column"
+        bg="bg"
+        fontSize="sm"
+        paddingX={inset ? 2 : 0}
+        {...(full ? fullScreen : inPage)}
+      >
         <style>{styles}</style>
         {children}
       </Flex>

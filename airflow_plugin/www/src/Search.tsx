@@ -37,7 +37,7 @@ export function Search({ nearby }: { nearby: Node[] }) {
     <Combobox.Root
       collection={matches}
       size="xs"
-      flex="1 1 150px"
+      flex="100 1 80px"
       maxWidth="260px"
       value={[]}
       inputBehavior="autohighlight"

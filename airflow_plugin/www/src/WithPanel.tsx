@@ -9,7 +9,7 @@ const Panel = memo(DatasetPanel);
 export function WithPanel({ children }: { children: ReactNode }) {
   const chosen = useDeferredValue(useAddressPart("dataset"));
   return (
-    <Flex flex={1} minHeight={0} borderWidth={1} borderRadius="md" overflow="hidden">
+    <Flex className="lineal-split" flex={1} minHeight={0} borderWidth={1} borderRadius="md" overflow="hidden">
       <Box flex={1} minWidth={0} position="relative" overflowY="auto">
         {children}
       </Box>

@@ -31,7 +31,7 @@ function View({ dagId, taskId, runId, dagRun, assetId, assetUri }: Place) {
 function LinealPlugin(place: Place) {
   return (
     <SWRConfig value={fetching}>
-      <Frame>
+      <Frame inset={Boolean(place.assetId)}>
         <View {...place} />
       </Frame>
     </SWRConfig>

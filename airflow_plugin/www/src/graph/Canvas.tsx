@@ -9,6 +9,7 @@ import { useForesight } from "./useForesight";
 import { Wires } from "./Wires";
 
 const MINIMAP_FROM = 30;
+const MINIMAP_SIZE = { width: 130, height: 90 };
 
 const same = (a: object, b: object) =>
   Object.entries(a).every(([key, value]) => Reflect.get(b, key) === value);
@@ -77,8 +78,8 @@ export function Canvas({ scene: { cards, wires }, screen, subject, centre }: Pro
       onPointerOver={foresee}
     >
       <Wires wires={wires} chosen={address.edge} selectedCard={address.dataset} />
-      <Controls cards={cards} screen={screen} onSteer={onSteer} />
-      {cards.length >= MINIMAP_FROM && <MiniMap pannable style={{ width: 130, height: 90 }} />}
+      <Controls onSteer={onSteer} />
+      {cards.length >= MINIMAP_FROM && <MiniMap pannable style={MINIMAP_SIZE} />}
     </ReactFlow>
   );
 }

@@ -1,21 +1,18 @@
 import { ButtonGroup, IconButton } from "@chakra-ui/react";
-import { Panel, useReactFlow } from "@xyflow/react";
-import { useRef } from "react";
+import { Panel, useReactFlow, useStoreApi } from "@xyflow/react";
+import { memo, useRef } from "react";
 import { FiDownload, FiMaximize, FiMinus, FiPlus } from "react-icons/fi";
-import { framing, type Size } from "./camera";
-import { boundsOf } from "./layout";
+import { framing } from "./camera";
 import { savePicture } from "./picture";
-import type { PlacedCard } from "./scene";
 
 export const SMALLEST_ZOOM = 0.05;
 
-type Props = { cards: PlacedCard[]; screen: Size; onSteer: () => void };
-
-export function Controls({ cards, screen, onSteer }: Props) {
+export const Controls = memo(({ onSteer }: { onSteer: () => void }) => {
   const flow = useReactFlow();
+  const screen = useStoreApi();
   const group = useRef<HTMLDivElement>(null);
-  const whole = () => boundsOf(cards.map(({ box }) => box));
-  const showAll = () => flow.setViewport(framing(whole(), whole(), screen, SMALLEST_ZOOM));
+  const whole = () => flow.getNodesBounds(flow.getNodes());
+  const showAll = () => flow.setViewport(framing(whole(), whole(), screen.getState(), SMALLEST_ZOOM));
   const save = () => savePicture(group.current?.closest(".react-flow") as HTMLElement, whole());
   const controls = [
     { label: "Zoom in", icon: <FiPlus />, run: () => flow.zoomIn().then(onSteer) },
@@ -42,4 +39,4 @@ export function Controls({ cards, screen, onSteer }: Props) {
       </ButtonGroup>
     </Panel>
   );
-}
+});

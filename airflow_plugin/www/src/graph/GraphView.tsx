@@ -9,6 +9,7 @@ import { useSame } from "../parts/useSame";
 import { Canvas } from "./Canvas";
 import type { Size } from "./camera";
 import { grownBy, withoutKinds, withUnseen } from "./extent";
+import { inNameOrder } from "./fold";
 import { Holdings } from "./Holdings";
 import { columnPath, focused, startOf } from "./model";
 import { StatusBar } from "./StatusBar";
@@ -34,7 +35,7 @@ function useLineage(around: Graph, address: Address) {
   const { data, error } = useHops(grow);
   const base = useMemo(() => (focus.data ? focused(focus.data, around) : around), [focus.data, around]);
   const whole = useMemo(() => grownBy(base, data?.slice(0, grow.length) ?? []), [base, data, grow]);
-  const lineage = useMemo(() => withoutKinds(withUnseen(whole), hide), [whole, hide]);
+  const lineage = useMemo(() => inNameOrder(withoutKinds(withUnseen(whole), hide)), [whole, hide]);
   const grown = useSame(whole.nodes.slice(base.nodes.length).map(({ id }) => id));
   // biome-ignore lint/correctness/useExhaustiveDependencies: it changes with the answer, not before that comes
   const subject = useMemo(
@@ -64,7 +65,7 @@ export function GraphView({ around }: { around: Graph }) {
   const lit = startOf(column.data);
   const centre = address.dataset ?? lit?.dataset_id ?? undefined;
   const wire = scene.wires.find(({ id }) => id === address.edge);
-  const shot = { subject: [subject, lit?.id, address.full].join(), centre };
+  const shot = { subject: [subject, lit?.id, column.data?.edges.length, address.full].join(), centre };
   return (
     <Flex direction="column" height="100%" overflow="hidden">
       <StatusBar

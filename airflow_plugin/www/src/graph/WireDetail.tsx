@@ -17,7 +17,8 @@ export const MEANINGS: Record<Edge["kind"], string> = {
 export function WireDetail({ edges, path }: { edges: Edge[]; path?: ColumnPath }) {
   const [edge] = edges as [Edge];
   const target = path?.trace.nodes.find((node) => node.id === edge.target_id);
-  const { data: dataset } = useDataset(target?.dataset_id ?? undefined);
+  // A column that picks rows is no part of its target's expression.
+  const { data: dataset } = useDataset((edge.kind === "direct" && target?.dataset_id) || undefined);
   const expression = dataset?.columns.find((column) => column.id === edge.target_id)?.expression;
   return (
     <Stack

@@ -29,7 +29,8 @@ type Props = { wires: Wire[]; selectedCard?: string; chosen?: string };
 export function Wires({ wires, selectedCard, chosen }: Props) {
   const toneOf = ({ tone, source, target }: Wire) =>
     tone === "plain" && (source === selectedCard || target === selectedCard) ? "lit" : tone;
-  const stacked = wires.toSorted((a, b) => Number(toneOf(a) === "lit") - Number(toneOf(b) === "lit"));
+  const height = (wire: Wire) => (toneOf(wire) !== "lit" ? 0 : wire.edges[0]?.kind === "indirect" ? 1 : 2);
+  const stacked = wires.toSorted((a, b) => height(a) - height(b));
   return (
     <ViewportPortal>
       <svg className="lineal-wires" aria-hidden="true">

@@ -1,5 +1,5 @@
 import { useReactFlow, type Viewport } from "@xyflow/react";
-import { useLayoutEffect, useRef } from "react";
+import { useCallback, useLayoutEffect, useRef } from "react";
 import { type Box, boundsOf } from "./layout";
 import type { PlacedCard } from "./scene";
 
@@ -116,7 +116,7 @@ export function useCamera({ cards, screen, subject, centre }: Shot) {
     if (wanted) move(revealing(wanted.box, held, screen));
   }, [flow, cards, screen, subject, centre]);
 
-  return () => {
+  return useCallback(() => {
     steered.current = true;
-  };
+  }, []);
 }

@@ -10,6 +10,12 @@ export const UNFOLD_STEP = 12;
 
 const naturally = new Intl.Collator("en", { numeric: true });
 
+/** Of equally interesting datasets, a fold shows those that come first. */
+export const inNameOrder = (lineage: Lineage): Lineage => ({
+  ...lineage,
+  nodes: lineage.nodes.toSorted((a, b) => naturally.compare(a.name, b.name)),
+});
+
 export type Wishes = {
   /** Never folded. */
   pinned: Set<string>;
@@ -79,8 +85,7 @@ export function fold(lineage: Lineage, { pinned, lit, more }: Wishes): Folded {
   const edges = lineage.edges.filter((edge) => known.has(edge.source_id) && known.has(edge.target_id));
   const between = edges.filter((edge) => edge.source_id !== edge.target_id);
   const depthOf = depths(lineage.nodes, between);
-  const byName = lineage.nodes.toSorted((a, b) => naturally.compare(a.name, b.name));
-  const nodes = byInterest(byName, between);
+  const nodes = byInterest(lineage.nodes, between);
   const groupOf = new Map<string, string>();
   const asked = new Set<string>();
 
@@ -115,7 +120,7 @@ export function fold(lineage: Lineage, { pinned, lit, more }: Wishes): Folded {
   }
 
   const cardOf = (id: string) => groupOf.get(id) ?? id;
-  const groupsLast = byName.toSorted((a, b) => Number(groupOf.has(a.id)) - Number(groupOf.has(b.id)));
+  const groupsLast = lineage.nodes.toSorted((a, b) => Number(groupOf.has(a.id)) - Number(groupOf.has(b.id)));
   const cards = [...groupBy(groupsLast, ({ id }) => cardOf(id))].map(([id, members]): Card => {
     const [dataset] = members;
     return dataset?.id === id ? { id, dataset } : { id, members };
