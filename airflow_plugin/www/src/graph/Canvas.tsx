@@ -78,7 +78,7 @@ export function Canvas({ scene: { cards, wires }, screen, subject, centre }: Pro
       onPointerOver={foresee}
     >
       <Wires wires={wires} chosen={address.edge} selectedCard={address.dataset} />
-      <Controls onSteer={onSteer} />
+      <Controls screen={screen} onSteer={onSteer} />
       {cards.length >= MINIMAP_FROM && <MiniMap pannable style={MINIMAP_SIZE} />}
     </ReactFlow>
   );
