@@ -143,6 +143,8 @@ def test_which_assets_lack_lineage_or_an_owner(tab, demo):
     click_navigation(tab)
     tab.show("Coverage")
     expect(row(tab, MARKUP)).to_contain_text("No owner")
+    tab.root.get_by_label("Lacking").select_option("lineage")
+    expect(row(tab, MARKUP)).to_have_count(0)
 
     link(tab.root, "finance").click()
     counts = demo.airflow.client.get("/lineal/api/v1/coverage?owner=finance").json()

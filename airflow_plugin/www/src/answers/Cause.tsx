@@ -33,7 +33,15 @@ function Evidence({ evidence }: { evidence: Result<"Evidence"> }) {
 
 export function Cause({ cause }: { cause: Result<"Cause"> }) {
   return (
-    <Stack as="article" aria-label={cause.name} gap={1.5} borderWidth={1} borderRadius="md" padding={2}>
+    <Stack
+      as="article"
+      aria-label={cause.name}
+      gap={1.5}
+      borderWidth={1}
+      borderColor="border.emphasized"
+      borderRadius="md"
+      padding={2}
+    >
       <HStack justify="space-between" align="start" title={cause.path.join(" → ")}>
         <Named id={cause.id} type={cause.type}>
           {cause.name}

@@ -45,7 +45,14 @@ function Key({ id, link }: { id: string; link: Result<"Relationship"> }) {
   const [own, other] = link.dataset_id === id ? [referring, referred] : [referred, referring];
   return (
     <Flex>
-      <Flex flex={1} minWidth={0} align="end" borderInlineWidth={1} paddingBottom="1px">
+      <Flex
+        flex={1}
+        minWidth={0}
+        align="end"
+        borderInlineWidth={1}
+        borderColor="border.emphasized"
+        paddingBottom="1px"
+      >
         <Keys columns={own.columns} />
       </Flex>
       <chakra.svg
@@ -64,7 +71,7 @@ function Key({ id, link }: { id: string; link: Result<"Relationship"> }) {
           stroke="currentColor"
         />
       </chakra.svg>
-      <Box flex={1} minWidth={0} borderWidth={1} marginTop={1.5}>
+      <Box flex={1} minWidth={0} borderWidth={1} borderColor="border.emphasized" marginTop={1.5}>
         <Head name={other.name}>
           <DatasetLink id={other.id} panel="about">
             {lastPart(other.name)}
@@ -85,13 +92,19 @@ export function Related({ id, name }: { id: string; name: string }) {
     <Section title="Related tables">
       {links.length ? (
         <Stack as="figure" aria-label="Related tables" gap={0} fontSize="xs">
-          <Box width={ownWidth} borderWidth={1} borderBottomWidth={0}>
+          <Box width={ownWidth} borderWidth={1} borderColor="border.emphasized" borderBottomWidth={0}>
             <Head name={name}>{lastPart(name)}</Head>
           </Box>
           <Paged items={links} first={10}>
             {(link) => <Key key={JSON.stringify(link)} id={id} link={link} />}
           </Paged>
-          <Box width={ownWidth} height={1} borderWidth={1} borderTopWidth={0} />
+          <Box
+            width={ownWidth}
+            height={1}
+            borderWidth={1}
+            borderColor="border.emphasized"
+            borderTopWidth={0}
+          />
         </Stack>
       ) : (
         <Remark>

@@ -1,12 +1,13 @@
 import { Badge, Grid, HStack, Stack, Text } from "@chakra-ui/react";
 import { Chart } from "../parts/Chart";
+import { Choice } from "../parts/Choice";
 import { Fold } from "../parts/Fold";
 import { Listing } from "../parts/Listing";
 import { PageLink } from "../parts/links";
 import { Named } from "../parts/Named";
 import { Loaded, Notice } from "../parts/Notice";
 import { Owners } from "../parts/Owners";
-import { useParam } from "../parts/useParam";
+import { useChoice, useParam } from "../parts/useParam";
 import { type Result, useQuestion } from "../parts/useQuestion";
 import { counted } from "../parts/words";
 import { place } from "./place";
@@ -19,17 +20,19 @@ type Item = Result<"Listed"> & Partial<Result<"Gap"> & Result<"ManualStep">>;
 function Finding({ item: { missing = [], reason, review_by, overdue } }: { item: Item }) {
   return (
     <HStack wrap="wrap" gap={1}>
-      {missing.map((lack) => (
-        <Badge key={lack} colorPalette="amber">
-          No {lack}
-        </Badge>
-      ))}
+      {missing
+        .filter((lack) => lack !== "owner")
+        .map((lack) => (
+          <Badge key={lack} colorPalette="amber">
+            No {lack}
+          </Badge>
+        ))}
       {review_by && (
         <Badge colorPalette={overdue ? "amber" : "gray"}>
           {overdue ? "Was due" : "Review by"} {review_by}
         </Badge>
       )}
-      {reason && <span>{reason}</span>}
+      {reason && missing.join() !== "owner" && <span>{reason}</span>}
     </HStack>
   );
 }
@@ -47,12 +50,44 @@ function Items({ label, items }: { label: string; items: Item[] }) {
               {name}
             </Named>
           ),
-          "36%",
+          "50%",
         ],
-        ["Owner", ({ owners }) => <Owners owners={owners} />, "16%"],
+        [
+          "Owner",
+          ({ owners, missing }) =>
+            missing?.includes("owner") ? (
+              <Badge colorPalette="amber">No owner</Badge>
+            ) : (
+              <Owners owners={owners} />
+            ),
+          "16%",
+        ],
         ["Detail", (item) => <Finding item={item} />],
       ]}
     />
+  );
+}
+
+const LACKS = ["any", "lineage", "owner", "review"] as const;
+
+function Gaps({ gaps }: { gaps: Report["gaps"] }) {
+  const [lack, setLack] = useChoice("lack", LACKS);
+  const lacking = (what: typeof lack) =>
+    gaps.filter(({ missing }) => what === "any" || missing.includes(what));
+  const options = LACKS.map((what): [string, string] => [
+    what,
+    `${what === "any" ? "All" : `No ${what}`} (${lacking(what).length})`,
+  ]);
+  const title = "Without lineage or an owner";
+  if (!gaps.length) return <Topic title={title}>Nothing is missing.</Topic>;
+  return (
+    <Topic
+      title={title}
+      advice="Name owners in dbt, on the task or in a declaration file. Give silent tasks inlets and outlets."
+      aside={<Choice label="Lacking" value={lack} options={options} onChange={setLack} />}
+    >
+      <Items label="Gaps" items={lacking(lack)} />
+    </Topic>
   );
 }
 
@@ -97,21 +132,12 @@ function Findings({ report, scope }: { report: Report; scope: string }) {
   }).filter(([, items]) => items.length);
   return (
     <>
-      <Grid templateColumns="repeat(auto-fit, minmax(13rem, 1fr))" columnGap={10} rowGap={4}>
+      <Grid templateColumns="repeat(auto-fit, minmax(18rem, 1fr))" columnGap={10} rowGap={4}>
         <Total report={report} scope={scope} />
         <Shares title="By Dag" filter="dag" shares={report.by_dag} />
         <Shares title="By owner" filter="owner" shares={report.by_owner} />
       </Grid>
-      <Topic
-        title="Without lineage or an owner"
-        advice={
-          report.gaps.length
-            ? "Name owners in dbt, on the task or in a declaration file. Give silent tasks inlets and outlets."
-            : "Nothing is missing."
-        }
-      >
-        {report.gaps.length > 0 && <Items label="Gaps" items={report.gaps} />}
-      </Topic>
+      <Gaps gaps={report.gaps} />
       {others.length > 0 && (
         <Topic title="Also worth a look">
           <Stack>

@@ -3,6 +3,7 @@ import { useEffect, useRef, useState } from "react";
 import { FiSearch } from "react-icons/fi";
 import { useNavigationType } from "react-router-dom";
 import { DriftTimeline } from "../drift/DriftTimeline";
+import { Dotted } from "../parts/Dotted";
 import { kindOf } from "../parts/kinds";
 import { Listing } from "../parts/Listing";
 import { PageLink } from "../parts/links";
@@ -29,7 +30,9 @@ function Names({ q }: { q: string }) {
                 [
                   "Name",
                   ({ id, dataset_id, name }) => (
-                    <PageLink to={dataset_id ? graphOf(dataset_id, id) : graphOf(id)}>{name}</PageLink>
+                    <PageLink to={dataset_id ? graphOf(dataset_id, id) : graphOf(id)}>
+                      <Dotted name={name} />
+                    </PageLink>
                   ),
                 ],
                 [
@@ -72,7 +75,7 @@ function Meanings({ q }: { q: string }) {
                   "Name",
                   ({ id, dataset_id, dataset, column }) => (
                     <PageLink to={graphOf(dataset_id, column ? id : undefined)}>
-                      {column ? `${dataset}.${column}` : dataset}
+                      <Dotted name={column ? `${dataset}.${column}` : dataset} />
                     </PageLink>
                   ),
                   "40%",
@@ -127,6 +130,7 @@ export function Find() {
           ref={input}
           maxLength={200}
           type="search"
+          borderColor="border.emphasized"
           aria-label={label}
           placeholder={`${label}  /`}
           onChange={({ target }) =>

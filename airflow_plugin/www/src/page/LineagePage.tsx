@@ -66,7 +66,8 @@ export default function LineagePage() {
   // The panel's crosshair asks for a graph, which a list does not have.
   if (address.focus && !around) return <Navigate replace to={graphOf(address.focus, address.column)} />;
   return (
-    <>
+    // Airflow lets a plugin's page reach below the window.
+    <Flex direction="column" flex={1} minHeight={0} paddingBottom={address.full ? 0 : 6}>
       <Pages current={page.name} />
       {around ? (
         <DatasetLineage key={around} datasetId={around} />
@@ -86,6 +87,6 @@ export default function LineagePage() {
           {address.dataset && <DatasetPanel id={address.dataset} />}
         </Flex>
       )}
-    </>
+    </Flex>
   );
 }

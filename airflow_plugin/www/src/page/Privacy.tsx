@@ -1,5 +1,6 @@
 import { Badge, HStack, Stack } from "@chakra-ui/react";
 import { FiDatabase, FiHash, FiHelpCircle, FiLogIn, FiLogOut, FiShield } from "react-icons/fi";
+import { Dotted } from "../parts/Dotted";
 import { groupBy } from "../parts/groupBy";
 import { Listing } from "../parts/Listing";
 import { DatasetLink, PageLink } from "../parts/links";
@@ -92,7 +93,7 @@ function Journey({ origin, exposures }: { origin: string; exposures: Exposure[] 
               </HStack>
             ),
           ],
-          ["Written by", ({ jobs }) => jobs.join(", "), "22%"],
+          ["Written by", ({ jobs }) => <Dotted name={jobs.join(", ")} />, "22%"],
           ["Owner", ({ owners }) => <Owners owners={owners} />, "14%"],
         ]}
       />
@@ -101,7 +102,9 @@ function Journey({ origin, exposures }: { origin: string; exposures: Exposure[] 
 }
 
 const columnLink = ({ dataset_id, column }: { dataset_id: string; column: string }) => (
-  <DatasetLink id={dataset_id}>{column}</DatasetLink>
+  <DatasetLink id={dataset_id}>
+    <Dotted name={column} />
+  </DatasetLink>
 );
 
 function Report({

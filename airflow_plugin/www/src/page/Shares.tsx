@@ -13,7 +13,7 @@ export function Shares({ title, filter, shares }: Props) {
     <Topic title={title} advice={!shares.length && "None."}>
       <Paged items={[...shares].sort((a, b) => a.percent - b.percent)} first={5}>
         {({ name, percent, covered, total }) => (
-          <Grid key={name} templateColumns="minmax(0, 3fr) 2fr 4.5rem" alignItems="center" gap={2}>
+          <Grid key={name} templateColumns="minmax(0, 1fr) 4rem 4.5rem" alignItems="center" gap={2}>
             <Text truncate title={name}>
               <PageLink to={place({ page: "coverage", [filter]: name })}>{name}</PageLink>
             </Text>

@@ -30,7 +30,7 @@ export function Acknowledge({ request, reload }: { request: Request; reload: () 
 
   const mine = request.parts.filter((part) => part.awaits_me).map((part) => partName(part.owner));
   return (
-    <Stack as="form" onSubmit={send} borderWidth={1} borderRadius="md" padding={3} bg="bg.subtle">
+    <Stack as="form" onSubmit={send} borderWidth={1} borderRadius="md" padding={3} bg="bg.muted">
       <Text>
         Acknowledge revision {request.revision} for <b>{mine.join(", ")}</b>. A push that alters your part
         voids this.
