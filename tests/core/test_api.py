@@ -47,6 +47,7 @@ def by_label(graph):
     return {node["label"]: node for node in graph["nodes"]}
 
 
+@pytest.mark.filterwarnings("error::pydantic.warnings.UnsupportedFieldAttributeWarning")
 def test_every_route_refuses_a_stranger(store):
     app = create_api(lambda: store, current_viewer)
     paths = app.openapi()["paths"]

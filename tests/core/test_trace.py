@@ -88,6 +88,11 @@ def test_an_unknown_name_gets_the_near_matches(shop, typed, meant):
         traced(shop, typed)
 
 
+def test_a_column_is_told_from_a_dataset(shop):
+    with pytest.raises(NotFoundError, match="is a column"):
+        ask(shop, find, "stg.total", datasets_only=True)
+
+
 def test_namesakes_are_told_apart_by_instance(shop):
     store_all(shop, task_run("d.t", 3, statement("select id from orders", "postgres://app:5432")))
     with pytest.raises(AmbiguousNameError, match=r"postgres://app:5432/shop\.public\.orders"):
