@@ -1,5 +1,6 @@
 """What Airflow finds through the `airflow.plugins` entry point. Every task imports this module."""
 
+from typing import Literal
 from urllib.parse import urlsplit
 
 from airflow.sdk.configuration import conf
@@ -10,7 +11,7 @@ from airflow_plugin.mount import start_with_server, web_app
 
 URL_PREFIX = "/lineal"
 # Airflow wants each route only once, even on different pages.
-_ROUTES = {
+_ROUTES: dict[Literal["dag", "dag_run", "task", "asset", "nav"], str] = {
     "dag": "lineage",
     "dag_run": "run-lineage",
     "task": "task-lineage",

@@ -2,6 +2,7 @@
 
 import difflib
 from collections import Counter
+from dataclasses import replace
 from typing import Any, Literal
 
 from sqlalchemy import select
@@ -17,6 +18,7 @@ from lineal.store.ids import NOTHING
 from lineal.store.tables import claims, dataset_edges, jobs, launches, scopes, spans, timelines
 
 MAX_DAG_DATASETS = 1000
+_FIRST_VIEW = 100
 
 
 def dag_graph(lens: Lens, dag_id: str, task_id: str | None = None, reach: Reach | None = None) -> DagGraph:
@@ -25,21 +27,22 @@ def dag_graph(lens: Lens, dag_id: str, task_id: str | None = None, reach: Reach 
     written, read = _datasets_of(lens, own_jobs)
     own = sorted(written | read.keys(), key=lambda dataset_id: (-read[dataset_id], dataset_id))
     reach = reach or Reach()
-    # The most read of a huge DAG's datasets are a full first view by themselves.
-    if len(own) > MAX_DAG_DATASETS and reach.nearest:
-        reach = Reach(reach.up or 0, reach.down or 0)
-    graph = marked_graph(lens, own[:MAX_DAG_DATASETS], reach, written)
+    shown = own[:MAX_DAG_DATASETS]
+    # The most read of a huge DAG's datasets, with their sources, fill its first view.
+    if len(shown) < len(own) and reach.nearest:
+        shown, reach = shown[:_FIRST_VIEW], replace(reach, down=reach.down or 0)
+    graph = marked_graph(lens, shown, reach, written)
     bases = _bases(lens, own_jobs)
     kinds = {basis for _, basis in bases}
     return DagGraph(
         dag_id=dag_id,
         environment=lens.environment,
-        has_runs=bool(last_runs(lens, own_jobs)),
+        has_runs=any(last_runs(lens, some) for some in (sorted(own_jobs)[:100], own_jobs)),
         basis=None if not kinds else "both" if len(kinds) > 1 else kinds.pop(),
         tasks_from_code=sorted(task for task, basis in bases if task and basis == "code"),
         nodes=graph.nodes,
         edges=graph.edges,
-        truncated=graph.truncated or len(own) > MAX_DAG_DATASETS,
+        truncated=graph.truncated or len(shown) < len(own),
         gaps=[gap for gap in _task_gaps(lens, dag_id) if task_id in (None, gap.task_id)],
     )
 

@@ -43,7 +43,7 @@ def test_a_graph_opens_with_whole_hops(store, nearest, reached):
 def test_a_huge_dag_opens_on_its_most_read_datasets(store, monkeypatch):
     monkeypatch.setattr(dag_graph, "MAX_DAG_DATASETS", 1)
     graph = ask(store, get_dag_graph, "build", nearest=40)
-    assert (labels(graph), graph.truncated) == ("c", True)
+    assert (labels(graph), graph.truncated) == ("a b c", True)
 
 
 def test_an_assets_dataset_counts_the_neighbours_that_its_graph_leaves_out(store):

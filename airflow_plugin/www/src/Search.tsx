@@ -25,6 +25,9 @@ export function Search({ nearby }: { nearby: Node[] }) {
     () => createListCollection({ items: data ?? [], itemToValue: (n) => n.id, itemToString: (n) => n.name }),
     [data],
   );
+  // Matches come after the typing, and Enter must still take the first.
+  const [pointed, setPointed] = useState<string | null>(null);
+  const highlighted = data?.find(({ id }) => id === pointed) ?? data?.[0];
 
   const show = (node: Node) => {
     const dataset = node.dataset_id ?? node.id;
@@ -40,10 +43,14 @@ export function Search({ nearby }: { nearby: Node[] }) {
       flex="100 1 80px"
       maxWidth="260px"
       value={[]}
-      inputBehavior="autohighlight"
+      highlightedValue={highlighted?.id ?? null}
+      onHighlightChange={({ highlightedValue }) => setPointed(highlightedValue)}
       selectionBehavior="clear"
       positioning={{ sameWidth: false, placement: "bottom-start" }}
-      onInputValueChange={({ inputValue }) => setText(inputValue)}
+      onInputValueChange={({ inputValue }) => {
+        setText(inputValue);
+        setPointed(null);
+      }}
       onValueChange={({ items: [node] }) => node && show(node)}
     >
       <Combobox.Control>

@@ -93,7 +93,9 @@ export function StatusBar({ lineage, focus, column, problem }: Props) {
           <IndirectSwitch on={Boolean(address.indirect)} />
         </>
       )}
-      {truncated && <Text color="fg.muted">Only the nearest part is shown. Search to go further.</Text>}
+      {truncated && (
+        <Text color="fg.muted">Only a part is shown. Search, or press a card's + to go further.</Text>
+      )}
       {problem && <Text color="fg.error">{problem}</Text>}
     </HStack>
   );
