@@ -7,9 +7,9 @@ from functools import reduce
 from operator import add
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Integer, cast, func, select
+from sqlalchemy import ColumnElement, Integer, cast, exists, func, select
 
-from lineal.analysis.lens import Lens
+from lineal.analysis.lens import Lens, moment
 from lineal.analysis.patterns import names_match
 from lineal.analysis.walk import Place
 from lineal.errors import AmbiguousNameError, NotFoundError
@@ -17,7 +17,7 @@ from lineal.ingest.scopes import REPLACED
 from lineal.model import identity
 from lineal.store import bulk, naming
 from lineal.store.schema_history import load_histories
-from lineal.store.tables import claim_columns, column_edges, columns, datasets, descriptions, scopes
+from lineal.store.tables import claim_columns, column_edges, columns, datasets, descriptions, scopes, spans
 
 _MOST_LISTED = 10
 _MOST_COMPARED = 5000
@@ -39,6 +39,7 @@ class Match(NamedTuple):
 
 def find(lens: Lens, name: str, *, datasets_only: bool = False) -> Place:
     """The one thing whose name ends in `name`. Namesakes on two servers are told apart by `INSTANCE/NAME`."""
+    _require_history(lens)
     typed = name.strip()
     matches: list[Match] = []
     for spelling in naming.spellings(typed):
@@ -56,6 +57,19 @@ def find(lens: Lens, name: str, *, datasets_only: bool = False) -> Place:
     if len(best) > 1:
         raise AmbiguousNameError(_ambiguous(typed, best))
     return best[0].place
+
+
+def _require_history(lens: Lens) -> None:
+    """Before any lineage was known, "nothing is affected" would pass for an answer."""
+    here = spans.c.environment == lens.environment
+    if lens.as_of is None or lens.connection.scalar(
+        select(exists().where(here, spans.c.valid_from <= lens.as_of))
+    ):
+        return
+    if start := lens.connection.scalar(select(func.min(spans.c.valid_from)).where(here)):
+        raise NotFoundError(
+            f"Lineal's history starts at {moment(start):%Y-%m-%d %H:%M} UTC. Ask about a later time."
+        )
 
 
 def find_by_id(lens: Lens, public_id: str) -> Place:

@@ -15,6 +15,7 @@ from lineal.analysis.vitals import undelivered_tasks
 from lineal.errors import LinealError
 from lineal.ingest import inbox
 from lineal.ingest.queues import FolderQueue, Queue
+from lineal.ingest.scopes import REPLACED
 from lineal.model import identity
 from lineal.model.checkup import Finding
 from lineal.model.health import Health
@@ -130,6 +131,7 @@ def _contents(store: Store) -> Iterator[Finding]:
         query = select(scopes.c.environment, scopes.c.source, func.count()).join(
             jobs, jobs.c.scope_id == scopes.c.id
         )
+        query = query.where(scopes.c.environment != REPLACED)
         counts = sorted(connection.execute(query.group_by(scopes.c.environment, scopes.c.source)).all())
         unnamed = select(datasets.c.id, datasets.c.instance).where(datasets.c.instance.endswith("?"))
         by_id = dict(connection.execute(unnamed).all())

@@ -92,8 +92,9 @@ def _print_summary(observation: Observation, summary: "IngestSummary", settings:
     )
     lines = [
         f"Stored {observation.scope.name} in the environment {summary.environment}: {jobs or 'no jobs'}.",
-        f"{counted(summary.runs, 'run')}; SQL resolved for {counted(summary.resolved, 'job')}.",
     ]
+    if summary.runs or any(job.lineage and job.lineage.statements for job in observation.jobs):
+        lines.append(f"{counted(summary.runs, 'run')}; SQL resolved for {counted(summary.resolved, 'job')}.")
     if summary.environment != settings.environment:
         lines.append(
             f"The project has several targets. Set LINEAL_ENV={summary.environment} to read this one."

@@ -67,7 +67,7 @@ def test_the_cli_gives_the_same_answers_over_the_api(store, url, lineal, monkeyp
         assert [
             getattr(answer, "stdout", answer) for answer in (lineal(*command) for command in commands)
         ] == local
-        assert "Nothing is named 't.x'" in lineal("trace", "t.x", "--as-of", "2020-01-01", status=2).stderr
+        assert "history starts at" in lineal("trace", "t.x", "--as-of", "2020-01-01", status=2).stderr
         remote.setenv("LINEAL_TOKEN", new_token(store, "ingest"))
         assert "not an ingest token" in lineal("trace", "t.x", status=2).stderr
     lineal("token", "revoke", "laptop")

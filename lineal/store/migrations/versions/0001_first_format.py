@@ -57,6 +57,15 @@ def upgrade() -> None:
     )
     op.create_index("alerts_by_dataset", "alerts", ["dataset_id"])
     op.create_table(
+        "arrivals",
+        sa.Column("name", SORT_KEY, nullable=False),
+        sa.Column("size", ID, nullable=False),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
         "borrowings",
         sa.Column("dataset_id", ID, nullable=False),
         sa.Column("reading_id", ID, nullable=False),
