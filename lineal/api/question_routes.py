@@ -16,18 +16,21 @@ from lineal.model.times import parse_time
 from lineal.questions.registry import ROUTES, Name, Route
 from lineal.store.database import Store
 
-_NUL = re.compile(rb"(?<!\\)(?:\\\\)*\\u0000")
+_UNSTORABLE = re.compile(
+    rb"(?<!\\)(?:\\\\)*\\u(?:0000|d[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..\\u)d[c-f])", re.IGNORECASE
+)
+"""JSON's escape for a NUL, or for half of a surrogate pair."""
 
 
-async def _refuse_nul(request: Request) -> None:
-    """Any text in a body may be looked up in the store, and PostgreSQL refuses a NUL."""
-    if _NUL.search(await request.body()):
-        raise HTTPException(400, "The body holds a NUL character. Take it out.")
+async def _refuse_unstorable(request: Request) -> None:
+    """Any text in a body may be looked up in the store, whose drivers fail on these."""
+    if _UNSTORABLE.search(await request.body()):
+        raise HTTPException(400, "The body holds a NUL or half a character. Take it out.")
 
 
 def question_router() -> APIRouter:
     modules_in(questions)
-    router = APIRouter(dependencies=[Depends(_refuse_nul)])
+    router = APIRouter(dependencies=[Depends(_refuse_unstorable)])
     # Fixed paths come before those with a parameter in their place.
     for function, route in sorted(ROUTES.items(), key=lambda each: each[1].path):
         router.add_api_route(route.path, _endpoint(function, route), methods=[route.method])

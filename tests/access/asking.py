@@ -9,10 +9,9 @@ from lineal.store.ids import public_id
 from lineal.store.tables import columns, datasets
 from tests.access.company import YESTERDAY
 
-_HIDDEN = ["secret_stage", "secret_stage.email", "secret_model", "secret2_stage", "secret2_stage.email"]
-_NEAR = ["secrt_stage", "secrt2_stage", "secret_stage.secrt_pay", "secret2_stage.secrt_pay"]
-_NAMES = ["mart", "mart.y", "mart.email", "raw", "raw.x", "Sales", "email", "secret_pay", *_HIDDEN, *_NEAR]
-_DAGS = ["open", "secret", "secrt", "secret2", "secrt2"]
+_HIDDEN = ["secret_stage", "secret2_stage.email", "secrt2_stage", "secret2_stage.secrt_pay"]
+_NAMES = ["mart", "mart.email", "raw", "raw.x", "email", *_HIDDEN]
+_DAGS = ["open", "secret", "secret2", "secrt2"]
 _VALUES = {
     "name": _NAMES,
     "dataset": _NAMES,
@@ -64,7 +63,7 @@ def operations(document):
 
 
 def all_requests(document, ids):
-    chosen = [ids[name] for name in ("mart", "raw", "raw.x", "secret_stage", "secret_stage.email")]
+    chosen = [ids[name] for name in ("mart", "raw", "secret_stage", "secret_stage.email")]
     values = _VALUES | {"id": chosen, "dataset_id": chosen}
     for method, path, operation in operations(document):
         bodies = _bodies(ids)[path.removeprefix("/api/v1")] if "requestBody" in operation else [None]

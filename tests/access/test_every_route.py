@@ -134,10 +134,11 @@ def test_another_hidden_dag_changes_no_answer_to_a_limited_user(client, company,
 
 @pytest.mark.parametrize(
     ("sql", "status"),
-    [(r'"hunter2\u0000"', 400), (r'"hunter2\ud800"', 422), ("NaN", 422), ('["hunter2"]', 422)],
+    [(r'"hunter2\u0000"', 400), (r'"hunter2\ud800"', 400), ("NaN", 422), ('["hunter2"]', 422)],
 )
 def test_a_body_that_cannot_be_stored_is_refused_and_not_repeated(client, sql, status):
     headers = signed_in("viewer") | {"Content-Type": "application/json"}
     answer = client.post("/api/v1/diff", content=f'{{"migration": {{"sql": {sql}}}}}', headers=headers)
     assert answer.status_code == status
-    assert "hunter2" not in answer.json()["detail"]
+    assert "hunter2" not in answer.text
+    assert ("NUL or half a character" in answer.text) == (status == 400)
