@@ -17,6 +17,9 @@ def fetch(
     connection: Connection, query: Query, key: ColumnElement[Any], values: Collection[Any]
 ) -> list[Any]:
     """The query's rows whose `key` is one of `values`."""
+    if values and connection.dialect.name == "postgresql":
+        # It plans a long IN slowly, whereas SQLite chooses better indexes for one.
+        return list(connection.execute(query.where(among(connection, key, values))).all())
     return [row for chunk in _chunks(values) for row in connection.execute(query.where(key.in_(chunk))).all()]
 
 
