@@ -28,7 +28,7 @@ const TABS = [
     name: "trends",
     label: "Trends",
     Body: Trends,
-    has: (d: DatasetDetail) => d.writers.length + d.checks.length + d.schema_history.length > 0,
+    has: (d: DatasetDetail) => d.platform !== "asset",
   },
   { name: "tests", label: "Tests", Body: Checks, has: (d: DatasetDetail) => d.checks.length > 0 },
 ];
