@@ -12,7 +12,7 @@ from lineal.analysis.drift import drift_events, pinned_runs
 from lineal.analysis.facts import RESTRICTED, DatasetFacts, describe
 from lineal.analysis.lens import Lens, moment
 from lineal.analysis.notes import KnownColumn
-from lineal.analysis.owners import owners_of
+from lineal.analysis.owners import directory, owners_of
 from lineal.analysis.privacy.tracking import tags_reaching
 from lineal.analysis.runs import last_runs, recent_runs, summarise
 from lineal.model import results
@@ -44,6 +44,7 @@ def dataset_detail(lens: Lens, dataset_id: int) -> results.DatasetDetail:
     shown = sorted(fact.writers - lens.rights.hidden_jobs)[:_WRITERS_SHOWN]
     writers = {job_id: _writer(lens, job_id, dataset_id) for job_id in shown}
     loaded_at = select(func.max(measurements.c.loaded_at)).where(measurements.c.dataset_id == dataset_id)
+    owners, teams = owners_of(lens, [fact])[dataset_id], directory(lens)
     return results.DatasetDetail(
         id=public_id(dataset_id),
         name=fact.name,
@@ -52,7 +53,8 @@ def dataset_detail(lens: Lens, dataset_id: int) -> results.DatasetDetail:
         platform=fact.platform,
         instance=fact.instance,
         description=note.description,
-        owners=owners_of(lens, [fact])[dataset_id],
+        owners=owners,
+        contacts=[each for owner in owners for each in teams.addresses_of(owner) if each not in owners],
         tags=note.tags,
         url=described.get("url"),
         properties=described.get("properties", {}),

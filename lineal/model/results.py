@@ -226,6 +226,8 @@ class DatasetDetail(Result):
     instance: str
     description: str | None
     owners: list[str]
+    contacts: list[str]
+    """Where to write to the owners that are teams."""
     tags: list[str]
     url: str | None
     properties: dict[str, str]

@@ -8,7 +8,8 @@ from fastapi.testclient import TestClient
 from lineal.analysis.rights import Caller
 from lineal.api.app import create_api
 from lineal.api.dependencies import current_viewer
-from lineal.model.observation import JobReport, Run, TaskTry
+from lineal.model.declared import Annotation, Declarations, Team
+from lineal.model.observation import JobReport, Observation, Run, Scope, TaskTry
 from tests.support.observations import dag_listing, project, statement, store_all, task_run
 
 
@@ -77,6 +78,16 @@ def test_a_dataset_tells_who_wrote_it_and_how(client_for):
     assert (column["expression"], column["direct"][0]["column"]) == ("x * 2", "x")
     assert (writer["name"], writer["runs"][0]["rows_written"], writer["from_run"]) == ("open.copy", 7, True)
     assert writer["code"]["text"] == "create table mart as select x * 2 as y from raw"
+
+
+def test_a_dataset_says_where_to_write_to_its_team(client_for, store):
+    declarations = Declarations(
+        [Team("finance", email="money@example.com")], [Annotation("mart", owners=["finance"])]
+    )
+    store_all(store, Observation("declared", 1, Scope("teams", "teams"), declarations=declarations))
+    client = client_for(Viewer())
+    mart = client.get(f"datasets/{client.get('search?q=mart').json()[0]['id']}").json()
+    assert (mart["owners"], mart["contacts"]) == (["finance"], ["money@example.com"])
 
 
 def test_a_limited_user_learns_nothing_of_other_dags(client_for):

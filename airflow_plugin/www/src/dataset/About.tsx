@@ -25,6 +25,7 @@ export function About({ dataset }: { dataset: DatasetDetail }) {
         facts={[
           ["Kind", kindOf(dataset.type).label],
           ["Owner", <Owners key="owners" owners={dataset.owners} />],
+          ["Contact", dataset.contacts.length > 0 && <Owners key="contacts" owners={dataset.contacts} />],
           ["Link", dataset.url && <OutsideLink key="url" url={dataset.url} />],
           ["Tags", dataset.tags.join(", ")],
           ["Newest row", dataset.loaded_at && <Time key="at" at={dataset.loaded_at} />],
