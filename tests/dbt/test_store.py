@@ -95,11 +95,12 @@ def test_sql_that_does_not_parse_keeps_table_lineage(target, lineal):
     assert "warehouse.raw.orders" in [node["name"] for node in traced["nodes"]]
 
 
-def test_no_environment_value_reaches_the_store(duck, home, lineal):
-    lineal("ingest", "dbt", duck.first.target)
+def test_no_environment_value_or_var_reaches_the_store(duck, home, lineal):
+    assert "'open'" in (duck.second.target / "manifest.json").read_text()
+    lineal("ingest", "dbt", duck.second.target)
     stored = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
     assert b"finance@example.com" in stored
-    assert [secret for secret in SECRETS.values() if secret.encode() in stored] == []
+    assert [secret for secret in (*SECRETS.values(), "'open'") if secret.encode() in stored] == []
 
 
 @pytest.mark.parametrize(
