@@ -23,7 +23,7 @@ _MOST_LISTED = 10
 _MOST_COMPARED = 5000
 _MOST_LIKE = 200
 _PIECES = 4
-_UNINDEXED_NAME = columns.c.folded.concat("")
+_unindexed_name = columns.c.folded.concat("")
 """Within a table, so that SQLite does not start from every column called `id`."""
 
 
@@ -122,7 +122,7 @@ def _matches(lens: Lens, name: str, datasets_only: bool) -> list[Match]:
     if datasets_only or (matches and "." not in folded):
         return matches
     for table, column in naming.column_splits(folded):
-        matches += _columns(lens, table, column == _UNINDEXED_NAME)
+        matches += _columns(lens, table, _unindexed_name == column)
     return matches or _columns(lens, "", columns.c.folded == folded, _MOST_COMPARED)
 
 
