@@ -8,7 +8,7 @@ from fastapi.testclient import TestClient
 from lineal.analysis.rights import Caller
 from lineal.api.app import create_api
 from lineal.api.dependencies import current_viewer
-from lineal.model.declared import Annotation, Declarations, Team
+from lineal.model.declared import Annotation, Declarations, Person, Team
 from lineal.model.observation import JobReport, Observation, Run, Scope, TaskTry
 from tests.support.observations import dag_listing, project, statement, store_all, task_run
 
@@ -82,7 +82,8 @@ def test_a_dataset_tells_who_wrote_it_and_how(client_for):
 
 def test_a_dataset_says_where_to_write_to_its_team(client_for, store):
     declarations = Declarations(
-        [Team("finance", email="money@example.com")], [Annotation("mart", owners=["finance"])]
+        [Team("finance", [Person(user="admin")], "money@example.com")],
+        [Annotation("mart", owners=["finance"])],
     )
     store_all(store, Observation("declared", 1, Scope("teams", "teams"), declarations=declarations))
     client = client_for(Viewer())

@@ -680,6 +680,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/health": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Health
+         * @description Which store is in use, what waits for it, and what never arrived.
+         */
+        get: operations["health_api_v1_health_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/observations": {
         parameters: {
             query?: never;
@@ -691,7 +711,7 @@ export interface paths {
         put?: never;
         /**
          * Post Observation
-         * @description Accept one observation, as JSON, which may be gzipped.
+         * @description Accept one observation as JSON, perhaps gzipped. A `sent_at` far from now gets 412 and the time.
          */
         post: operations["post_observation_api_v1_observations_post"];
         delete?: never;
@@ -955,6 +975,15 @@ export interface components {
              * @enum {string}
              */
             change: "drop" | "rename" | "retype" | "logic" | "rows" | "add";
+        };
+        /** Backlog */
+        Backlog: {
+            /** Waiting */
+            waiting: number;
+            /** Lag Seconds */
+            lag_seconds: number;
+            /** Quarantined */
+            quarantined: number;
         };
         /** Cause */
         Cause: {
@@ -1372,6 +1401,8 @@ export interface components {
             description: string | null;
             /** Owners */
             owners: string[];
+            /** Contacts */
+            contacts: string[];
             /** Tags */
             tags: string[];
             /** Url */
@@ -2091,6 +2122,26 @@ export interface components {
         HTTPValidationError: {
             /** Detail */
             detail?: components["schemas"]["ValidationError"][];
+        };
+        /** Health */
+        Health: {
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "ok" | "degraded";
+            /**
+             * Store
+             * @enum {string}
+             */
+            store: "sqlite" | "postgresql" | "airflow";
+            backlog: components["schemas"]["Backlog"] | null;
+            /** Undelivered */
+            undelivered: number;
+            /** Undelivered Tasks */
+            undelivered_tasks: string[];
+            /** Remedies */
+            remedies: string[];
         };
         /**
          * Holding
@@ -4538,9 +4589,32 @@ export interface operations {
             };
         };
     };
-    post_observation_api_v1_observations_post: {
+    health_api_v1_health_get: {
         parameters: {
             query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Health"];
+                };
+            };
+        };
+    };
+    post_observation_api_v1_observations_post: {
+        parameters: {
+            query?: {
+                sent_at?: number;
+                lag?: number;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -4554,6 +4628,15 @@ export interface operations {
                 };
                 content: {
                     "application/json": unknown;
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
                 };
             };
         };

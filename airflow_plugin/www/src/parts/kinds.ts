@@ -41,11 +41,20 @@ export const KINDS = new Map<string, Kind>([
   ["restricted", { icon: FiLock, label: "Restricted" }],
 ]);
 
-/** These are listed in an impact, but never drawn. */
-const JOBS = new Map<string, Kind>([
+/** Left out of the legend: jobs, which are never drawn, and kinds that share another's icon. */
+const OTHERS = new Map<string, Kind>([
+  ["chart", { icon: FiBarChart2, label: "Chart" }],
+  ["report", { icon: FiBarChart2, label: "Report" }],
+  ["saved_query", { icon: FiTrendingUp, label: "Saved query" }],
+  ["superset_dataset", { icon: FiLayers, label: "Superset dataset" }],
+  ["lookml_view", { icon: FiLayers, label: "LookML view" }],
+  ["lookml_explore", { icon: FiLayers, label: "LookML explore" }],
+  ["derived_table", { icon: FiEye, label: "Derived table" }],
+  ["api", { icon: FiMonitor, label: "API" }],
+  ["service", { icon: FiMonitor, label: "Service" }],
   ["task", { icon: FiPlay, label: "Task" }],
   ["test", { icon: FiCheckSquare, label: "Test" }],
 ]);
 
 export const kindOf = (type: string): Kind =>
-  KINDS.get(type) ?? JOBS.get(type) ?? { icon: FiBox, label: spoken(type) };
+  KINDS.get(type) ?? OTHERS.get(type) ?? { icon: FiBox, label: spoken(type) };
