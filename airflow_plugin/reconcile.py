@@ -18,7 +18,7 @@ from lineal.model.observation import JobReport, Observation, RunState
 
 def ended_dag_run(dag_run: Any) -> Observation:
     # `airflow dags test` hands over a detached run, while it works in the thread's session.
-    session = object_session(dag_run) or settings.get_session()()
+    session = object_session(dag_run) or settings.get_session()()  # type: ignore[no-untyped-call]
     of_run = select(TaskInstance).where(
         TaskInstance.dag_id == dag_run.dag_id, TaskInstance.run_id == dag_run.run_id
     )

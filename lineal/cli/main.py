@@ -37,7 +37,7 @@ class _GroupByTask(TyperGroup):
     """Lists commands in the order of `_TASKS`, and those that other packages add last."""
 
     def list_commands(self, ctx: Any) -> list[str]:
-        return [name for name in _TASK_OF | self.commands if name in self.commands]
+        return [name for name in {**_TASK_OF, **self.commands} if name in self.commands]
 
 
 class _GroupWithDefault(TyperGroup):

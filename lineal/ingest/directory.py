@@ -179,7 +179,7 @@ class Directory:
         return found
 
     def _fields(self, asset_ids: set[int]) -> dict[int, list[str]]:
-        fields = defaultdict(list)
+        fields: dict[int, list[str]] = defaultdict(list)
         query = self._described(select(descriptions.c.dataset_id, descriptions.c.content))
         for dataset_id, content in bulk.fetch(self._connection, query, descriptions.c.dataset_id, asset_ids):
             fields[dataset_id] += [note["name"] for note in json.loads(content)["columns"]]
