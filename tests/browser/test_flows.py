@@ -155,6 +155,7 @@ def test_which_assets_lack_lineage_or_an_owner(tab, demo):
 
 def test_search_leads_to_a_datasets_charts_and_keys(tab):
     click_navigation(tab)
+    expect(tab.root).to_contain_text("Lineage is kept in a SQLite file.")
     tab.root.get_by_role("searchbox").fill("churn model")
     expect(row(tab, "churn_features")).to_contain_text("knows about each customer")
     tab.root.get_by_role("searchbox").fill("fct_orders")

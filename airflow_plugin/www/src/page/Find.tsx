@@ -13,6 +13,7 @@ import { useParam } from "../parts/useParam";
 import { useQuestion } from "../parts/useQuestion";
 import { Awaiting } from "./changes/Requests";
 import { graphOf } from "./place";
+import { StoreHealth } from "./StoreHealth";
 import { Topic } from "./Topic";
 
 const steady = { keepPreviousData: true };
@@ -146,6 +147,7 @@ export function Find() {
       ) : (
         <>
           <Awaiting />
+          <StoreHealth />
           <LatestDrift />
         </>
       )}
