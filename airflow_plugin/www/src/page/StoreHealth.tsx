@@ -11,7 +11,7 @@ const STORES = {
 
 export function StoreHealth() {
   return (
-    <Loaded query={useQuestion("health", {})}>
+    <Loaded query={useQuestion("health", undefined)}>
       {({ status, store, remedies }) => (
         <Topic
           title={status === "ok" ? "The store is up to date" : "The store needs attention"}
