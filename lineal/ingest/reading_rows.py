@@ -10,7 +10,7 @@ from lineal.ingest.reading import Reading
 from lineal.store import bulk
 from lineal.store.tables import metadata
 
-_ROWS_PER_BATCH = 20_000
+_ROWS_PER_BATCH = 4000
 
 
 class ReadingWriter:

@@ -72,7 +72,7 @@ def read_reports(
     pool = _pool(workers) if workers > 1 and len(unread) >= _WORTH_A_POOL else None
     to_remember = {}
     try:
-        for wave in _waves(reports):
+        for wave in _waves(reports, book):
             for report, reading in _read_wave(wave, earlier, book, pool):
                 book.learn(reading, report.at, was_built=report.lineage.evidence != "intended")
                 if reading.rows and (report.lineage.statements or report.job_id not in remembered):
@@ -84,14 +84,16 @@ def read_reports(
     bulk.upsert(connection, last_readings, to_remember.values())
 
 
-def _waves(reports: list[Report]) -> list[list[Report]]:
-    """Groups of reports that need only the outputs of earlier groups."""
+def _waves(reports: list[Report], book: SchemaBook) -> list[list[Report]]:
+    """Groups of reports that need only the columns that earlier groups, or a catalog, give."""
     ready_after: dict[int, int] = {}
     waves: dict[int, list[Report]] = defaultdict(list)
     for report in reports:
         wave = max((ready_after.get(dataset, 0) for dataset in report.known_inputs), default=0)
         waves[wave].append(report)
-        ready_after.update(dict.fromkeys(report.known_outputs, wave + 1))
+        ready_after.update(
+            {each: wave + 1 for each in report.known_outputs if not book.is_settled(each, report.at)}
+        )
     return [waves[wave] for wave in sorted(waves)]
 
 

@@ -32,6 +32,10 @@ class SchemaBook:
     def is_supplied(self, dataset_id: int) -> bool:
         return dataset_id in self._supplied
 
+    def is_settled(self, dataset_id: int, at: float) -> bool:
+        """Whether the observation's catalog outweighs whatever SQL built the dataset at that time."""
+        return dataset_id in self._supplied and self._supplied[dataset_id][0] >= at
+
     def preload(self, dataset_ids: Collection[int]) -> None:
         missing = set(dataset_ids) - self._histories.keys() - self._supplied.keys()
         self._histories |= load_histories(self._connection, missing, self._environment)
