@@ -19,6 +19,7 @@ import psutil
 
 import airflow_plugin
 from airflow_plugin.demo.local_airflow import LocalAirflow
+from airflow_plugin.demo.signals import interruptible
 from benchmarks.ui_store import DAGS, fill
 from tests.browser.tab import NO_CHROMIUM, chromium, logged_in_page
 
@@ -107,7 +108,7 @@ def main() -> None:
     options = parser.parse_args()
     bundle = Path(airflow_plugin.__file__).with_name("static") / "lineal.js"
     print(f"First load: {len(gzip.compress(bundle.read_bytes())) / 1000:.0f} KB gzipped")
-    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
+    with interruptible(), tempfile.TemporaryDirectory() as folder, chromium() as browser:
         if browser is None:
             sys.exit(NO_CHROMIUM)
         dags = Path(folder, "dags")
