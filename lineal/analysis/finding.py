@@ -39,7 +39,7 @@ class Match(NamedTuple):
 
 def find(lens: Lens, name: str, *, datasets_only: bool = False) -> Place:
     """The one thing whose name ends in `name`. Namesakes on two servers are told apart by `INSTANCE/NAME`."""
-    _require_history(lens)
+    require_history(lens)
     typed = name.strip()
     matches: list[Match] = []
     for spelling in naming.spellings(typed):
@@ -59,7 +59,7 @@ def find(lens: Lens, name: str, *, datasets_only: bool = False) -> Place:
     return best[0].place
 
 
-def _require_history(lens: Lens) -> None:
+def require_history(lens: Lens) -> None:
     """Before any lineage was known, "nothing is affected" would pass for an answer."""
     here = spans.c.environment == lens.environment
     if lens.as_of is None or lens.connection.scalar(

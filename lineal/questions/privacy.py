@@ -21,15 +21,19 @@ class DatasetIds(BaseModel):
 
 @question("/privacy")
 def get_privacy(
-    lens: Lens, name: Name | None = None, id: Name | None = None, tags: Name = ""
+    lens: Lens, name: Name | None = None, id: Name | None = None, tags: Name = "", by_tag: bool = False
 ) -> PrivacyReport:
     """All personal data, or that of the dataset or column with this `name` or `id`.
 
     `tags`, separated by commas, are followed in place of those that usually mean personal data.
+    With `by_tag`, a place has an entry for each of its tags.
     """
     wanted = [tag for tag in tags.split(",") if tag.strip()]
     return privacy_report(
-        lens, finding.find_by_id(lens, id) if id else finding.find(lens, name) if name else None, wanted
+        lens,
+        finding.find_by_id(lens, id) if id else finding.find(lens, name) if name else None,
+        wanted,
+        by_tag=by_tag,
     )
 
 

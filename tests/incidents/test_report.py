@@ -195,3 +195,11 @@ def test_a_renamed_source_column_explains_the_failure_and_what_it_blocks(store):
 def test_harm_without_an_origin_is_said_to_be_only_first_seen(store):
     live(store, *morning(0, rows={"mart": 0.3}), days=15)
     assert report(store).notes[0].startswith("The harm is first seen in shop.public.mart")
+
+
+def test_drift_reaches_readers_that_came_after_the_last_load(store):
+    load, build = morning(0, raw="id int, amount numeric, note text, status text")
+    newcomer = task_run("d.new", 0, "create table newcomer as select amount from raw")
+    newcomer.at = newcomer.jobs[0].run.ended_at = build.at
+    live(store, load, build, newcomer, days=2)
+    assert "newcomer" in [short(each.name) for each in report(store).fallout.affected]

@@ -8,7 +8,7 @@ import pytest
 
 from lineal.analysis.lens import Lens, moment
 from lineal.analysis.rights import Caller, rights_of
-from lineal.errors import InputError
+from lineal.errors import InputError, NotFoundError
 from lineal.model.observation import ForeignKey
 from lineal.questions.dictionary import get_conflicts, get_dictionary
 from lineal.questions.privacy import get_privacy, get_subject_search
@@ -167,3 +167,27 @@ def test_hidden_dags_pass_tags_on_and_stay_unnamed(store):
         answers = report, get_subject_search(lens, "mart.email"), get_dictionary(lens), get_conflicts(lens)
     assert [*map(short, report.exposures[1].via)] == ["customers.email", "restricted", "shared.email"]
     assert "secret" not in json.dumps([each.model_dump(mode="json") for each in answers])
+
+
+def test_the_audit_gives_each_tag_its_own_path_and_form(store, run):
+    patients = described(
+        "patients", "diagnosis text, mail text", tags={"diagnosis": ["phi"], "mail": ["pii"]}
+    )
+    build(store, patients, mart="select md5(diagnosis) || mail as key from patients")
+    rows = csv.DictReader(io.StringIO(run("privacy", "audit", "--format", "csv")))
+    assert {row["tag"]: (row["form"], short(row["via"])) for row in rows if row["column"] == "key"} == {
+        "phi": ("masked", "patients.diagnosis"),
+        "pii": ("unmasked", "patients.mail"),
+    }
+
+
+def test_a_subjects_request_finds_the_source_of_a_cleaned_identifier(shop, run):
+    found = run("privacy", "subject", "mart.address", "--json")["datasets"]
+    carriers = {short(each["dataset"]): each["identifiers"] for each in found}
+    assert carriers["customers"] == [{"name": "email", "match": "derived"}]
+
+
+def test_a_time_before_all_history_is_refused(store, run):
+    build(store, mart="select email from customers")
+    with pytest.raises(NotFoundError, match="history starts at"):
+        run("privacy", "audit", "--as-of", "2020-01-01")

@@ -35,9 +35,21 @@ def reach_of(lens: Lens, dataset_id: int, name: str, clues: list[Clue]) -> Impac
         )
         for clue in harm
     ]
-    # A column that is gone may have readers only in the lineage from before.
+    # A lost column may have readers only in the earlier lineage, and a new reader is only in today's.
     before = [clue.drift.previous.last_seen for clue in harm if clue.drift]
-    return assess(lens.at(min(before)) if before else lens, changes)
+    today = assess(lens, changes)
+    return _joined(assess(lens.at(min(before)), changes), today) if before else today
+
+
+def _joined(earlier: Impact, later: Impact) -> Impact:
+    affected = {(each.name, each.type): each for each in (*later.affected, *earlier.affected)}
+    unknown = {(each.name, each.type): each for each in (*later.unknown, *earlier.unknown)}
+    return Impact(
+        affected=sorted(affected.values(), key=lambda each: (each.hops, each.name)),
+        owners=sorted({*earlier.owners, *later.owners}),
+        unknown=[each for key, each in unknown.items() if key not in affected],
+        truncated=earlier.truncated or later.truncated,
+    )
 
 
 def as_change(drift: Drift, cause: str) -> ProposedChange:

@@ -10,6 +10,7 @@ from operator import attrgetter
 from sqlalchemy import select
 
 from lineal.analysis.facts import RESTRICTED, DatasetFacts, describe
+from lineal.analysis.finding import require_history
 from lineal.analysis.lens import Lens, moment
 from lineal.analysis.notes import KnownColumn, known_columns
 from lineal.analysis.owners import Ownership
@@ -41,8 +42,14 @@ def _without_collecting() -> Iterator[None]:
 
 
 @_without_collecting()
-def privacy_report(lens: Lens, place: Place | None = None, tags: Sequence[str] = ()) -> privacy.PrivacyReport:
-    """All personal data, or what one dataset or column holds. With `tags`, those are followed instead."""
+def privacy_report(
+    lens: Lens, place: Place | None = None, tags: Sequence[str] = (), *, by_tag: bool = False
+) -> privacy.PrivacyReport:
+    """All personal data, or what one dataset or column holds. With `tags`, those are followed instead.
+
+    With `by_tag`, a place has an entry for each of its tags, with that tag's own path and masking.
+    """
+    require_history(lens)
     wanted = (lambda tag: any(covers(each, tag) for each in tags)) if tags else is_personal
     tracked = track(lens, wanted, [place.dataset_id] if place else None)
     flow = tracked.flow
@@ -53,13 +60,19 @@ def privacy_report(lens: Lens, place: Place | None = None, tags: Sequence[str] =
     settled = {mark.id for mark in (*flow.came_from, *flow.stopped) if not mark.possible}
     suggested = [] if tags else suggest(lens, settled, place.dataset_id if place else None)
     report = Report(lens, tracked, suggested)
+    places = [each for each in tracked.by_place().values() if is_asked(*each[0][:2])]
+    readings = [[each for each in flow.readings if is_asked(*each[1][:2])]]
+    if by_tag:
+        places = [[mark for mark in marks if mark.tag == tag] for marks in places for tag in _tags(marks)]
+        read_tags = _tags([mark for _, mark in readings[0]])
+        readings = [[each for each in readings[0] if each[1].tag == tag] for tag in read_tags]
     return privacy.PrivacyReport(
         environment=lens.environment,
         at=moment(lens.now),
         made_at=datetime.now(UTC),
         is_past=lens.as_of is not None,
-        exposures=report.exposures(each for each in tracked.by_place().values() if is_asked(*each[0][:2])),
-        readings=report.readings([each for each in flow.readings if is_asked(*each[1][:2])]),
+        exposures=report.exposures(places),
+        readings=[reading for each in readings for reading in report.readings(each)],
         declassified=report.declassified(mark for mark in flow.stopped if is_asked(*mark[:2])),
         suggestions=report.suggestions(column for column in suggested if is_asked(*column[:2])),
         other_tags=sorted(tracked.tagged.other_tags),

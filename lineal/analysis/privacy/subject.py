@@ -1,6 +1,6 @@
 """Where to look for one person's data."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from sqlalchemy import select
@@ -24,7 +24,8 @@ def subject_search(lens: Lens, identifier: Place) -> SubjectSearch:
     """The identifier is followed up to where it was copied from, across foreign keys, and down."""
     steps, stops = Steps(lens), Stops(lens, ())
     starts = _same_values(lens, {identifier})
-    flow = Flow(steps, stops).run(Mark(*place, _IDENTIFIER) for place in starts)
+    origins = _same_values(lens, starts | _made_from(lens, starts))
+    flow = Flow(steps, stops).run(Mark(*place, _IDENTIFIER) for place in origins)
     carried = Tracked(Tagged(), steps, stops, flow)
     report = Report(lens, carried)
     copies = {public_id(key) for key in _copies(steps, starts)}
@@ -56,6 +57,22 @@ def _same_values(lens: Lens, places: set[Place]) -> set[Place]:
         level = keyed | {Place(*row) for row in lens.fetch(copied_to, edges.source_id, _ids(level))} - seen
         seen |= level
     return places
+
+
+def _made_from(lens: Lens, places: set[Place]) -> set[Place]:
+    """The columns from which alone these are made, as `lower(email)` is, however far up."""
+    edges = column_edges.c
+    query = select(edges.target_id, columns.c.id, columns.c.dataset_id, edges.subtype)
+    query = lens.held(query.join(columns, columns.c.id == edges.source_id), edges.claim_id)
+    found, level = places.copy(), places
+    while level:
+        rows = lens.fetch(query.where(edges.relation == "direct"), edges.target_id, _ids(level))
+        sources = Counter(target for target, _ in {row[:2] for row in rows if row[0] != row[1]})
+        alone = (row for row in rows if row.subtype == "transformation" and sources[row.target_id] == 1)
+        copied = (row for row in rows if row.subtype == "identity")
+        level = {Place(row.id, row.dataset_id) for row in (*alone, *copied)} - found
+        found |= level
+    return found
 
 
 def _ids(places: Iterable[Place]) -> list[int]:

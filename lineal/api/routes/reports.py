@@ -39,7 +39,7 @@ def get_audit(
 ) -> Response:
     """The audit report, as a page that needs nothing else, or as CSV."""
     with _lens(viewer, store, env, as_of) as lens:
-        report = get_privacy(lens, tags=tags)
+        report = get_privacy(lens, tags=tags, by_tag=True)
     return _file("personal-data-audit", format, audit_csv(report) if format == "csv" else audit_html(report))
 
 

@@ -52,7 +52,7 @@ def audit(
     from lineal.cli.asking import ask_as_of
     from lineal.questions.privacy import get_privacy
 
-    report = ask_as_of(as_of, get_privacy, tags=",".join(tags or ()))
+    report = ask_as_of(as_of, get_privacy, tags=",".join(tags or ()), by_tag=True)
     is_csv = form == "csv" if form else bool(output and output.suffix.lower() == ".csv")
     if as_json:
         save(report.model_dump_json(indent=2) + "\n", output)

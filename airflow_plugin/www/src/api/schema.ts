@@ -470,6 +470,7 @@ export interface paths {
          * @description All personal data, or that of the dataset or column with this `name` or `id`.
          *
          *     `tags`, separated by commas, are followed in place of those that usually mean personal data.
+         *     With `by_tag`, a place has an entry for each of its tags.
          */
         get: operations["get_privacy_api_v1_privacy_get"];
         put?: never;
@@ -4214,6 +4215,7 @@ export interface operations {
                 name?: string | null;
                 id?: string | null;
                 tags?: string;
+                by_tag?: boolean;
                 env?: string | null;
                 as_of?: string | null;
             };
