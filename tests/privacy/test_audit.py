@@ -191,3 +191,9 @@ def test_a_time_before_all_history_is_refused(store, run):
     build(store, mart="select email from customers")
     with pytest.raises(NotFoundError, match="history starts at"):
         run("privacy", "audit", "--as-of", "2020-01-01")
+
+
+def test_a_mistyped_tag_is_no_all_clear(store, run):
+    build(store, mart="select email from customers")
+    with pytest.raises(NotFoundError, match="Did you mean: pii"):
+        run("privacy", "--tag", "pi")

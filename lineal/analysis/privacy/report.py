@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from difflib import get_close_matches
 from operator import attrgetter
 
 from sqlalchemy import select
@@ -20,6 +21,7 @@ from lineal.analysis.privacy.tags import covers, is_personal
 from lineal.analysis.privacy.tracking import Tracked, track
 from lineal.analysis.readers import TEST_KINDS
 from lineal.analysis.walk import Place
+from lineal.errors import NotFoundError
 from lineal.model import privacy
 from lineal.store.ids import public_id
 from lineal.store.tables import columns, jobs
@@ -53,6 +55,8 @@ def privacy_report(
     wanted = (lambda tag: any(covers(each, tag) for each in tags)) if tags else is_personal
     tracked = track(lens, wanted, [place.dataset_id] if place else None)
     flow = tracked.flow
+    if tags and not place and not flow.came_from:
+        _refuse_typos(tags, tracked.tagged.other_tags)
 
     def is_asked(key: int, dataset_id: int) -> bool:
         return place is None or place.id in (key, dataset_id) or key == place.dataset_id
@@ -77,6 +81,13 @@ def privacy_report(
         suggestions=report.suggestions(column for column in suggested if is_asked(*column[:2])),
         other_tags=sorted(tracked.tagged.other_tags),
     )
+
+
+def _refuse_typos(asked: Sequence[str], known: Collection[str]) -> None:
+    """An empty report for a mistyped tag would read as an all-clear."""
+    for tag in asked:
+        if near := get_close_matches(tag, known):
+            raise NotFoundError(f"Nothing is tagged {tag!r}. Did you mean: {', '.join(near)}?")
 
 
 def holdings(lens: Lens, dataset_ids: Collection[int]) -> list[privacy.Holding]:
