@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from dbt_hooks.artifacts.catalog import read_catalog
-from dbt_hooks.artifacts.files import collector_paused, read_artifact
+from dbt_hooks.artifacts.files import read_artifact
 from dbt_hooks.artifacts.folder import combine
 from dbt_hooks.artifacts.observe import observe
 from dbt_hooks.artifacts.warehouse import Warehouse
 from dbt_hooks.instance import given_instance, inferred_instance
 from dbt_hooks.launch import Launch
 from lineal.errors import InputError
+from lineal.garbage import collector_paused
 from lineal.model.observation import Observation
 from lineal.store.database import Store
 

@@ -3,13 +3,13 @@
 import sys
 from pathlib import Path
 
-from dbt_hooks.artifacts.files import collector_paused
 from dbt_hooks.artifacts.folder import read_folder
 from dbt_hooks.artifacts.observe import observe
 from dbt_hooks.artifacts.warehouse import Warehouse
 from dbt_hooks.instance import given_instance, inferred_instance
 from dbt_hooks.launch import Launch, git_commit
 from lineal.cli.session import ingest_with_progress, open_store, submit
+from lineal.garbage import collector_paused
 from lineal.model.observation import Observation, TaskTry
 from lineal.settings import Settings
 from lineal.store.database import Store

@@ -2,13 +2,14 @@
 
 from contextlib import nullcontext
 
-from dbt_hooks.artifacts.files import collector_paused, read_artifact
+from dbt_hooks.artifacts.files import read_artifact
 from dbt_hooks.artifacts.folder import combine
 from dbt_hooks.artifacts.observe import observe
 from dbt_hooks.artifacts.warehouse import Warehouse
 from dbt_hooks.instance import given_instance, inferred_instance
 from dbt_hooks.launch import Launch
 from lineal.errors import InputError
+from lineal.garbage import collector_paused
 from lineal.model.scan import Scan, ScanRequest
 from lineal.settings import Settings
 from lineal.store.database import Store

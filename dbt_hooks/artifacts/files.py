@@ -1,6 +1,5 @@
 """Opens one artifact, and says what is wrong with it if it cannot be used."""
 
-import gc
 import json
 import re
 from collections.abc import Iterator
@@ -64,18 +63,6 @@ def blaming(path: Path) -> Iterator[None]:
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else "a field has the wrong type"
         raise InputError(f"{path} is not a {path.name} as dbt writes it: {cause}. {_REMEDY}") from error
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Artifacts are millions of objects with no cycles, which the garbage collector would scan in vain."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def seconds(timestamp: str) -> float:

@@ -10,7 +10,7 @@ from dbt_common.invocation import get_invocation_id
 
 from dbt_hooks import is_hook_line
 from dbt_hooks.artifacts.catalog import Catalog
-from dbt_hooks.artifacts.files import Artifact, artifact_from, collector_paused, read_artifact
+from dbt_hooks.artifacts.files import Artifact, artifact_from, read_artifact
 from dbt_hooks.artifacts.folder import Artifacts, combine
 from dbt_hooks.artifacts.observe import observe
 from dbt_hooks.artifacts.project import is_relation
@@ -21,6 +21,7 @@ from dbt_hooks.hook.table_profiles import profile
 from dbt_hooks.launch import Launch, git_commit
 from lineal.emit import deliver
 from lineal.errors import InputError
+from lineal.garbage import collector_paused
 from lineal.model.observation import TaskTry
 from lineal.settings import Settings
 

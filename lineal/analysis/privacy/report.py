@@ -1,9 +1,7 @@
 """Names what the tags reached, as far as the viewer may see it."""
 
-import gc
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from difflib import get_close_matches
 from operator import attrgetter
@@ -22,6 +20,7 @@ from lineal.analysis.privacy.tracking import Tracked, track
 from lineal.analysis.readers import TEST_KINDS
 from lineal.analysis.walk import Place
 from lineal.errors import NotFoundError
+from lineal.garbage import collector_paused
 from lineal.model import privacy
 from lineal.store.ids import public_id
 from lineal.store.tables import columns, jobs
@@ -31,19 +30,7 @@ _DOUBT = attrgetter("possible", "masked")
 _STORED = ("table", "view")
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """A large report makes a million objects and no cycles. Looking for some would double its time."""
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_collecting:
-            gc.enable()
-
-
-@_without_collecting()
+@collector_paused()
 def privacy_report(
     lens: Lens, place: Place | None = None, tags: Sequence[str] = (), *, by_tag: bool = False
 ) -> privacy.PrivacyReport:

@@ -1,6 +1,5 @@
 """`lineal ingest openlineage` and `lineal export openlineage`"""
 
-import gc
 import json
 import sys
 from pathlib import Path
@@ -11,6 +10,7 @@ import typer
 
 from lineal.cli.output import AsOfOption, counted, printable
 from lineal.errors import InputError
+from lineal.garbage import collector_paused
 from lineal.settings import Settings
 
 if TYPE_CHECKING:
@@ -28,10 +28,8 @@ def ingest_openlineage(
     """Store OpenLineage events. If some are bad, the others are stored and the exit status is 2."""
     from lineal.sources.openlineage.events import read_files
 
-    # Events hold no cycles, and the collector would scan them again and again as they pile up.
-    gc.disable()
-    checked, settings = read_files(files), Settings.load()
-    gc.enable()
+    with collector_paused():
+        checked, settings = read_files(files), Settings.load()
     if settings.url:
         _send(settings, checked.events)
         print(f"Sent {counted(len(checked.events), 'event')} to {settings.url}.")
