@@ -58,7 +58,7 @@ def available_port(port: int = 0) -> int:
 
 
 class LocalAirflow:
-    """An API server, a scheduler and a DAG processor, with Lineal's store in `home/lineal`.
+    """An API server, a scheduler and a DAG processor, with Lineal's store in `folder/lineal`.
 
     `variables` adds to, or overrides, their environment. Call `stop`, also after `start` has failed.
     """
@@ -66,31 +66,40 @@ class LocalAirflow:
     user = "admin"
 
     def __init__(
-        self, home: Path, dags: Path, port: int = 0, variables: Mapping[str, str] | None = None
+        self, folder: Path, dags: Path, port: int = 0, variables: Mapping[str, str] | None = None
     ) -> None:
-        self.home = home
+        self.folder = folder
+        self.home = folder / "airflow"
         self.port = available_port(port)
         self.url = f"http://{HOST}:{self.port}"
         self.password = secrets.token_hex(8)
-        self.lineal_home = home / "lineal"
-        self.logs = home / "logs"
-        self._passwords = home / "airflow" / "passwords.json"
+        self.lineal_home = folder / "lineal"
+        self.logs = folder / "logs"
+        self._passwords = self.home / "passwords.json"
         self.environment = self._environment(dags) | dict(variables or {})
         self.processes = Processes(self.logs, self.environment)
         self.client = httpx2.Client(base_url=self.url, timeout=60, trust_env=False)
         """Logged in once `start` returns."""
 
-    def create_database(self) -> None:
-        write_private(self._passwords, json.dumps({self.user: self.password}).encode())
+    def create_database(self, *other_users: str) -> None:
+        passwords = dict.fromkeys([self.user, *other_users], self.password)
+        write_private(self._passwords, json.dumps(passwords).encode())
         self.processes.run("db-migrate", [*_AIRFLOW, "db", "migrate"])
 
     def start(self) -> None:
         """Start the services on the database that `create_database` made, and log in."""
         for service, options in _SERVICES.items():
             self.processes.start(service, [*_AIRFLOW, service, *options])
+        self.log_in()
+
+    def log_in(self) -> None:
+        """Wait for the API server, then have `client` and `rest` act as `user`."""
         self.processes.wait_until(self._answers, "the API server")
-        login = self._request("POST", "/auth/token", {"username": self.user, "password": self.password})
-        self.client.headers["Authorization"] = f"Bearer {login['access_token']}"
+        self.client.headers["Authorization"] = f"Bearer {self.token(self.user)}"
+
+    def token(self, user: str) -> str:
+        login = self._request("POST", "/auth/token", {"username": user, "password": self.password})
+        return str(login["access_token"])
 
     def stop(self) -> None:
         self.processes.stop()
@@ -127,7 +136,7 @@ class LocalAirflow:
             # Tasks must find this environment's dbt, also when it was never activated.
             "PATH": os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()]),
             "LINEAL_HOME": str(self.lineal_home),
-            "AIRFLOW_HOME": str(self.home / "airflow"),
+            "AIRFLOW_HOME": str(self.home),
             "AIRFLOW__API__HOST": HOST,
             "AIRFLOW__API__PORT": str(self.port),
             "AIRFLOW__API__BASE_URL": self.url,

@@ -6,11 +6,14 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
 from airflow_plugin.demo.errors import DemoError
 from airflow_plugin.demo.signals import uninterrupted
+
+Result = TypeVar("Result")
 
 PATIENCE_SECONDS = 600
 _POLL_SECONDS = 0.3
@@ -23,14 +26,14 @@ class Processes:
         self._running: dict[str, subprocess.Popen[bytes]] = {}
 
     @uninterrupted()
-    def start(self, name: str, command: Sequence[str]) -> None:
+    def start(self, name: str, command: Sequence[str], variables: Mapping[str, str] | None = None) -> None:
         """Start a service. From now on, its end is an error."""
         self.logs.mkdir(parents=True, exist_ok=True)
         with self._log(name).open("ab") as log:
             self._running[name] = subprocess.Popen(
                 command,
                 cwd=self.logs,
-                env=self._environment,
+                env={**self._environment, **(variables or {})},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=subprocess.STDOUT,
@@ -53,18 +56,19 @@ class Processes:
             if process.poll() is not None:
                 raise DemoError(f"{name} ended with status {process.returncode}. See {self._log(name)}")
 
-    def wait_until(self, condition: Callable[[], object], awaited: str) -> None:
-        """Poll the condition, giving up at once if a service has ended."""
+    def wait_until(self, condition: Callable[[], Result], awaited: str) -> Result:
+        """The condition's first true value. Gives up at once if a service has ended."""
         deadline = time.monotonic() + PATIENCE_SECONDS
-        while not condition():
+        while not (result := condition()):
             self.require_alive()
             if time.monotonic() > deadline:
                 raise DemoError(f"Waited {PATIENCE_SECONDS} s for {awaited}. See the logs in {self.logs}")
             time.sleep(_POLL_SECONDS)
+        return result
 
-    def family(self) -> set[psutil.Process]:
-        """The services and their descendants, also those whose parent has died."""
-        sessions = {process.pid for process in self._running.values()}
+    def family(self, *names: str) -> set[psutil.Process]:
+        """These services, or all, and their descendants, also those whose parent has died."""
+        sessions = {self._running[name].pid for name in names or self._running}
         found: set[psutil.Process] = set()
         for pid in psutil.pids():
             with suppress(OSError, psutil.Error):
@@ -75,17 +79,16 @@ class Processes:
         return found
 
     @uninterrupted()
-    def stop(self) -> None:
-        """Kill them all. Airflow's own shutdown would wait for running tasks."""
+    def stop(self, *names: str) -> None:
+        """Kill these services, or all. Airflow's own shutdown would wait for running tasks."""
         frozen: set[psutil.Process] = set()
         # A frozen process cannot start one that the list would miss.
-        while fresh := self.family() - frozen:
+        while fresh := self.family(*names) - frozen:
             _each(fresh, psutil.Process.suspend)
             frozen |= fresh
         _each(frozen, psutil.Process.kill)
-        for process in self._running.values():
-            process.wait()
-        self._running.clear()
+        for name in names or [*self._running]:
+            self._running.pop(name).wait()
 
     def _log(self, name: str) -> Path:
         return self.logs / f"{name}.log"

@@ -67,9 +67,7 @@ def airflow(tmp_path_factory, data):
         "AIRFLOW__LINEAL__DEADLINE": "15",
         "AIRFLOW__LINEAL__ENV": "staging",
     }
-    with running_airflow(
-        tmp_path_factory.mktemp("airflow"), data / "dags", triggerer=True, env=env
-    ) as started:
+    with running_airflow(tmp_path_factory.mktemp("airflow"), data / "dags", env) as started:
         yield started
 
 
