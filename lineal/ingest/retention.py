@@ -4,9 +4,11 @@ Spans and schema versions are folded again from sightings and measurements when 
 so every fact at which a fold turned stays, and the folds come out as before.
 """
 
+import json
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
@@ -14,11 +16,21 @@ from sqlalchemy import Connection, Table, bindparam, select
 
 from lineal.ingest.inbox import queues_of
 from lineal.ingest.queues import Item
-from lineal.ingest.timeline import EXPIRY_RUNS
+from lineal.ingest.timeline import EXPIRY_RUNS, EXPIRY_SECONDS
 from lineal.store import bulk
+from lineal.store.alert_tables import alert_messages, alerts
 from lineal.store.database import Store
 from lineal.store.ids import NOTHING
-from lineal.store.tables import measurements, runs, schema_versions, sightings, spans
+from lineal.store.tables import (
+    jobs,
+    listings,
+    measurements,
+    member_sets,
+    runs,
+    schema_versions,
+    sightings,
+    spans,
+)
 
 DAY = 86400
 QUARANTINE_DAYS = 30
@@ -28,7 +40,7 @@ _OWNERS_AT_ONCE = 25
 _SIGNALS = ("rows_written", "loaded_at", "row_count", "profiles")
 
 Chooser = Callable[[Connection, list[Any]], Iterator[Any]]
-"""Picks what can go from the old rows of one job or dataset, which come in time order."""
+"""Picks what can go from the old rows of one job, scope or dataset, which come in time order."""
 
 
 def prune(store: Store, now: float | None = None) -> Counter[str]:
@@ -40,7 +52,9 @@ def prune(store: Store, now: float | None = None) -> Counter[str]:
     before = now - store.settings.retention_days * DAY
     pruned = Counter(
         sightings=_thin(store, sightings.c.job_id, before, _repeated_sightings),
+        listings=_thin(store, listings.c.scope_id, before, _repeated_listings),
         measurements=_thin(store, measurements.c.dataset_id, before, _repeated_measurements),
+        alerts=_discard_alerts(store, before),
     )
     pinned = _pinned_runs(store, before)
     pruned["runs"] = _thin(store, runs.c.job_id, before, lambda _, rows: _repeated_runs(rows, pinned))
@@ -56,6 +70,14 @@ def _discard_unmasked(store: Store, before: float) -> None:
     for path in store.settings.inbox.glob("*.partial"):
         if (Item(path.stem).arrived_at or before) < before:
             path.unlink(missing_ok=True)
+
+
+def _discard_alerts(store: Store, before: float) -> int:
+    """The drift that they told of stays."""
+    settled = alert_messages.c.created_at < before, alert_messages.c.due_at.is_(None)
+    with store.write() as connection:
+        connection.execute(alert_messages.delete().where(*settled))
+        return connection.execute(alerts.delete().where(alerts.c.at < before)).rowcount
 
 
 def _thin(store: Store, owner: Any, before: float, choose: Chooser) -> int:
@@ -81,13 +103,45 @@ def _delete(connection: Connection, table: Table, rows: list[Any]) -> None:
 
 
 def _repeated_sightings(connection: Connection, rows: list[Any]) -> Iterator[Any]:
-    # A streak's first few count the misses after which other claims expire.
-    streaks = groupby(rows, lambda row: (row.reading_id, row.evidence, row.from_run))
-    inner = [row for _, streak in streaks for row in [*streak][EXPIRY_RUNS:-1] if row.from_run]
-    if inner:
-        bounds = select(spans.c.valid_from, spans.c.valid_to).where(spans.c.job_id == rows[0].job_id)
-        turns = {at for span in connection.execute(bounds) for at in span}
-        yield from (row for row in inner if row.at not in turns)
+    bounds = select(spans.c.valid_from, spans.c.valid_to).where(spans.c.job_id == rows[0].job_id)
+    turns = {at for span in connection.execute(bounds) for at in span if at is not None}
+    kept = {row for row in rows if row.at in turns}
+    for _, streak in groupby(_without_alternation(rows, sorted(turns)), _story):
+        alike = [*streak]
+        # A streak's first few count the misses after which other claims expire.
+        kept.update(alike[:EXPIRY_RUNS], alike[-1:])
+    return (row for row in rows if row not in kept)
+
+
+def _without_alternation(rows: list[Any], turns: list[float]) -> list[Any]:
+    """Stories that take turns each keep their ends in every period, or one would expire the others."""
+    kept: set[Any] = set()
+    # A scan and a run overrule each other without a turn to show for it.
+    for _, between_turns in groupby(rows, lambda row: (bisect_left(turns, row.at), row.from_run)):
+        stretch = [*between_turns]
+        periods = _grouped(stretch, lambda row: (_story(row), row.at // EXPIRY_SECONDS))
+        kept.update(row for period in periods for row in _ends(period))
+        # These count the misses for a claim that expires at the turn.
+        kept.update(row for alike in _grouped(stretch, _story) for row in alike[-EXPIRY_RUNS:])
+    return [row for row in rows if row in kept]
+
+
+def _story(sighting: Any) -> tuple[int, str, bool]:
+    return sighting.reading_id, sighting.evidence, sighting.from_run
+
+
+def _repeated_listings(connection: Connection, rows: list[Any]) -> Iterator[Any]:
+    kept, times = set(), [row.at for row in rows]
+    job_ids = set(connection.scalars(select(jobs.c.id).where(jobs.c.scope_id == rows[0].scope_id)))
+    for member_set, listed in groupby(rows, lambda row: row.member_set_id):
+        first, last = _ends([*listed])
+        kept.update((first, last))
+        members = connection.execute(select(member_sets.c.job_ids).filter_by(id=member_set)).scalar_one()
+        # An unlisted job that runs all the same is retired again by the next listing.
+        seen = select(sightings.c.at).where(sightings.c.at.between(first.at, last.at))
+        unlisted = bulk.fetch(connection, seen, sightings.c.job_id, job_ids - set(json.loads(members)))
+        kept.update(rows[bisect_left(times, row.at)] for row in unlisted)
+    return (row for row in rows if row not in kept)
 
 
 def _repeated_measurements(_: Connection, rows: list[Any]) -> Iterator[Any]:
@@ -100,10 +154,8 @@ def _repeated_measurements(_: Connection, rows: list[Any]) -> Iterator[Any]:
 
 def _repeated_runs(rows: list[Any], pinned: set[int]) -> Iterator[Any]:
     """All but the first and last of each outcome of each version, which answers refer to."""
-    alike: dict[tuple[Any, ...], list[Any]] = {}
-    for row in rows:
-        alike.setdefault((row.code_id, row.state, row.executed, row.dag_id), []).append(row)
-    return (row for group in alike.values() for row in group[1:-1] if row.id not in pinned)
+    alike = _grouped(rows, lambda row: (row.code_id, row.state, row.executed, row.dag_id))
+    return (row for group in alike for row in group[1:-1] if row.id not in pinned)
 
 
 def _pinned_runs(store: Store, before: float) -> set[int]:
@@ -111,6 +163,13 @@ def _pinned_runs(store: Store, before: float) -> set[int]:
     query = measured.where(runs.c.at < before).union(select(schema_versions.c.run_id))
     with store.read() as connection:
         return set(connection.scalars(query))
+
+
+def _grouped(rows: list[Any], key: Callable[[Any], Hashable]) -> Iterable[list[Any]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[key(row)].append(row)
+    return groups.values()
 
 
 def _ends(rows: list[Any]) -> tuple[Any, Any]:
