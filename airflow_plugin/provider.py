@@ -19,7 +19,9 @@ def get_provider_info() -> dict[str, Any]:
             "http://airflow-apiserver:8080",
         ),
         "token": _option("The token that ``lineal workers setup`` printed.", "lineal_...", sensitive=True),
-        "ci_token": _option("A ``ci`` token, for tasks that check schemas.", "lineal_...", sensitive=True),
+        "ci_token": _option(
+            "The token that ``--guard`` adds, for the schema guard.", "lineal_...", sensitive=True
+        ),
         "retention_days": _option("Days for which every run is kept. 90 if empty, for ever if 0.", "365"),
         "env": _option("Environment that this Airflow writes and reads. ``prod`` if empty.", "staging"),
         "deadline": _option("Seconds that a task may wait for one step of capture. 2 if empty.", "5"),

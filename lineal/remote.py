@@ -61,7 +61,7 @@ def call(settings: Settings, path: str, body: bytes | None = None, *, timeout: f
             raise RefusedError(detail, error.code) from None
         message = f"{root} answered {error.code}: {detail}"
         if error.code == 403:
-            remedy = "Check LINEAL_TOKEN, or set LINEAL_CI_TOKEN for questions."
+            remedy = "Check LINEAL_TOKEN. Tasks that ask questions need `lineal workers setup URL --guard`."
             raise WrongTokenKindError(f"{message} {remedy}") from None
         raise StoreError(message + " Check LINEAL_TOKEN." * (error.code == 401)) from None
     except (OSError, HTTPException, ValueError) as error:

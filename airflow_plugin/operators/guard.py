@@ -9,6 +9,7 @@ from airflow.sdk.exceptions import AirflowFailException
 from airflow_plugin.capture.sessions import session_of
 from lineal.errors import InputError
 from lineal.model import identity
+from lineal.settings import Settings
 from lineal.sources.catalog import names_in
 
 
@@ -32,7 +33,14 @@ class SchemaGuardOperator(BaseSQLOperator):
         from lineal.cli.check_text import check_text
         from lineal.cli.live_schema import schema_in
         from lineal.questions.guard import check_schema
+        from lineal.store.location import is_elsewhere
 
+        settings = Settings.load()
+        if not settings.url and is_elsewhere(settings):
+            raise AirflowFailException(
+                "The schema guard has to ask Lineal's API, as tasks cannot open this store. "
+                "Run `lineal workers setup URL --guard` beside the API server, and set what it prints."
+            )
         session = session_of(self.get_db_hook())
         if session is None or not session.has_catalog:
             raise InputError(

@@ -2,12 +2,15 @@
 
 import json
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
 from lineal.api.clocks import shift
 from lineal.emit import encode
+from lineal.errors import InputError, LinealError
 from lineal.ingest.parsing import parse_observation
 from lineal.ingest.queues import leave
 from lineal.store.database import Store
@@ -50,3 +53,15 @@ def accept(store: Store, body: bytes, lag: float) -> None:
         # Of two equal keys the later counts, so this is only a default.
         body = body.replace(b"{", b'{"environment":%b,' % json.dumps(store.settings.env).encode(), 1)
     leave(store, body)
+
+
+@contextmanager
+def storing_at_once() -> Iterator[None]:
+    """Tells the sender of what would have put a waiting report in quarantine."""
+    try:
+        yield
+    except LinealError:
+        raise
+    except Exception as error:
+        # The message may quote SQL that is not masked yet.
+        raise InputError(f"This was not stored: ingest failed with {type(error).__name__}.") from error

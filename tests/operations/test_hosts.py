@@ -10,6 +10,7 @@ import httpx
 import pytest
 
 from lineal import emit
+from lineal.analysis.export import export
 from lineal.analysis.rights import Caller
 from lineal.analysis.tasks import current_tasks, task_gaps
 from lineal.analysis.vitals import health_of
@@ -20,6 +21,7 @@ from lineal.ingest.inbox import claim_inbox, drain, waiting
 from lineal.ingest.parsing import parse_observation
 from lineal.ingest.queues import leave
 from lineal.model import identity
+from lineal.remote import call
 from lineal.settings import Settings
 from lineal.store.database import Store
 from lineal.store.location import located
@@ -115,13 +117,31 @@ def test_workers_are_set_up_rotated_and_emptied(store, monkeypatch, tmp_path):
             drain(store)
             with monkeypatch.context() as task:
                 task.setenv("AIRFLOW_CTX_LINEAL_URL", url)
-                with pytest.raises(StoreError, match=r"not an ingest token.*LINEAL_CI_TOKEN"):
+                with pytest.raises(StoreError, match=r"not an ingest token.*--guard"):
                     cli("trace", "t.x")
                 task.setenv("LINEAL_CI_TOKEN", new_token(store, "ci"))
                 assert "a.x" in cli("trace", "t.x").stdout
             host.setenv("LINEAL_HOME", str(store.settings.home))
             # Beside the store, the same variables leave commands able to read.
             assert "a.x" in cli("trace", "t.x").stdout
+
+
+def test_only_the_guard_option_prints_a_token_that_reads_and_rotation_keeps_it(store):
+    printed = [
+        cli("workers", "setup", "http://airflow", *options).stdout for options in ([], ["--guard"], [])
+    ]
+    assert ["CI_TOKEN=" in each for each in printed] == [False, True, True]
+
+
+def test_events_that_their_sender_waits_for_are_stored_on_return(either_store):
+    inputs, outputs = ([{"namespace": WAREHOUSE, "name": f"shop.public.{name}"}] for name in "at")
+    job = {"namespace": "etl", "name": "copy"}
+    event = {"eventTime": "2024-01-01T00:00:00Z", "job": job, "inputs": inputs, "outputs": outputs}
+    with served(either_store) as url:
+        sender = Settings(either_store.settings.home, url=url, token=new_token(either_store, "ingest"))
+        call(sender, "/lineage/batch?wait=true", json.dumps([event]).encode())
+    assert ask(either_store, export).datasets[-1].inputs == ["shop.public.a"]
+    assert drain(either_store).stored == 0
 
 
 def test_dbt_gets_the_url_and_a_token_that_logs_hide(home):

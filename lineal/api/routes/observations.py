@@ -6,8 +6,7 @@ from fastapi import APIRouter, Depends
 
 from lineal.api.clocks import senders_lag
 from lineal.api.dependencies import StoreDep, allowed
-from lineal.api.receiving import BodyDep, accept
-from lineal.errors import InputError, LinealError
+from lineal.api.receiving import BodyDep, accept, storing_at_once
 from lineal.ingest.parsing import parse_observation
 from lineal.ingest.provisional import with_named_instance
 from lineal.ingest.writer import IngestSummary, ingest
@@ -26,10 +25,5 @@ def store_observation(body: BodyDep, store: StoreDep) -> IngestSummary:
     """Store one observation before answering. A provisional instance becomes the only one that fits."""
     observation = with_named_instance(store, parse_observation(body))
     observation.environment = observation.environment or store.settings.env
-    try:
+    with storing_at_once():
         return ingest(store, observation)
-    except LinealError:
-        raise
-    except Exception as error:
-        # The message may quote SQL that is not masked yet.
-        raise InputError(f"Nothing was stored: ingest failed with {type(error).__name__}.") from error

@@ -5,8 +5,9 @@ from typing import Any
 from fastapi import APIRouter, Depends
 
 from lineal.api.dependencies import StoreDep, allowed
-from lineal.api.receiving import BodyDep
+from lineal.api.receiving import BodyDep, storing_at_once
 from lineal.errors import InputError
+from lineal.ingest.events import ingest_events
 from lineal.ingest.inbox import leave_events
 from lineal.questions.registry import Name
 from lineal.sources.openlineage.events import Checked, check_event, parse_body
@@ -26,15 +27,20 @@ def post_event(body: BodyDep, store: StoreDep, env: Name | None = None) -> None:
 
 
 @router.post("/lineage/batch")
-def post_events(body: BodyDep, store: StoreDep, env: Name | None = None) -> dict[str, Any]:
-    """Accept an array of OpenLineage events. The good ones are kept, and the bad ones listed."""
+def post_events(
+    body: BodyDep, store: StoreDep, env: Name | None = None, wait: bool = False
+) -> dict[str, Any]:
+    """Accept an array of OpenLineage events, and list the bad ones. With `wait`, store before answering."""
     given = parse_body(body)
     if not isinstance(given, list) or len(given) > MAX_BATCH_EVENTS:
         raise InputError(f"The body must be an array of at most {MAX_BATCH_EVENTS:,} events.")
     checked = Checked()
     for index, each in enumerate(given):
         checked.add(str(index), each)
-    if checked.events:
+    if wait:
+        with storing_at_once():
+            ingest_events(store, checked.events, env or store.settings.env)
+    elif checked.events:
         leave_events(store, checked.events, env)
     good, bad = len(checked.events), len(checked.faults)
     return {

@@ -13,19 +13,29 @@ from lineal.settings import Settings
 
 def setup(
     url: Annotated[str, typer.Argument(help="Airflow's address as workers reach it.")],
+    guard: Annotated[
+        bool,
+        typer.Option(
+            "--guard", help="Add a ci token for the schema guard. Any DAG can then read all lineage."
+        ),
+    ] = False,
 ) -> None:
-    """Print the two variables with which other hosts report. Run it again to rotate the token."""
+    """Print the variables with which tasks reach the API. Run it again to rotate the tokens."""
     from lineal.cli.session import open_store
     from lineal.remote import root_of
     from lineal.store.tokens import create_token, list_tokens
 
     root, name = root_of(url), time.strftime("workers-%Y%m%d-%H%M%S", time.gmtime())
     with open_store() as store, store.write() as connection:
-        earlier = {token.name for token in list_tokens(connection) if token.name.startswith("workers-")}
-        token = create_token(connection, name, "ingest")
-    print(f"AIRFLOW__LINEAL__URL={root}\nAIRFLOW__LINEAL__TOKEN={token}")
-    print("Set both for all of Airflow's components, and restart them.", file=sys.stderr)
-    for old in sorted(earlier - {name}):
+        earlier = [token for token in list_tokens(connection) if token.name.startswith("workers-")]
+        options = {"URL": root, "TOKEN": create_token(connection, name, "ingest")}
+        # Revoking the earlier ones must not stop a guard that uses them.
+        if guard or any(token.kind == "ci" for token in earlier):
+            options["CI_TOKEN"] = create_token(connection, name, "ci")
+    for option, value in options.items():
+        print(f"AIRFLOW__LINEAL__{option}={value}")
+    print("Set these for all of Airflow's components, and restart them.", file=sys.stderr)
+    for old in sorted({token.name for token in earlier} - {name}):
         print(f"Then run: lineal token revoke {printable(old)}", file=sys.stderr)
 
 
