@@ -8,7 +8,7 @@ UV_VERSION := 0.14.0
 WWW := airflow_plugin/www
 NPM := PATH="$(CURDIR)/$(BIN):$$PATH" npm --prefix $(WWW)
 
-.PHONY: help demo test test-celery lint ui ui-lint check-install constraints
+.PHONY: help demo test test-celery test-with lint ui ui-lint check-install constraints
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
@@ -24,6 +24,9 @@ test-celery: ## Test two Celery workers and two API servers on PostgreSQL; needs
 	.venv-celery/bin/uv pip install --python .venv-celery --constraint constraints.txt \
 		apache-airflow-providers-celery "celery[redis]" statsd
 	.venv-celery/bin/pytest tests/operations/celery/stack.py $(ARGS)
+
+test-with: $(UV) ## Test on another release; takes RELEASE=apache-airflow==3.2.2 or dbt-core==1.8.10
+	UV="$(CURDIR)/$(UV)" PYTHON="$(CURDIR)/$(BIN)/python" bash .ci/test-with "$(RELEASE)" $(ARGS)
 
 lint: $(VENV)/installed-dev ## Check the Python's style, types and import directions
 	$(BIN)/ruff check .

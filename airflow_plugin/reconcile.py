@@ -9,7 +9,7 @@ from typing import Any
 from airflow import settings
 from airflow.models.dag_version import DagVersion
 from airflow.models.taskinstance import TaskInstance
-from sqlalchemy import select
+from sqlalchemy import inspect, select
 from sqlalchemy.orm import object_session
 
 from airflow_plugin.reports import RUN_STATES, job_of, observation, run_of
@@ -38,7 +38,11 @@ def ended_dag_run(dag_run: Any) -> Observation:
 
 def changed_try(task_instance: Any, state: RunState, manual: bool) -> Observation:
     """A try whose state a person set, or that the scheduler found dead."""
+    # Airflow 3.2 has already given the row the next try's id, though not yet in the database.
+    (key,) = inspect(task_instance).identity or (task_instance.id,)
     job = _stored_try(task_instance, state, getattr(task_instance, "task", None), manual)
+    if job.run:
+        job.run.key = str(key)
     return observation(task_instance.dag_id, [job])
 
 
