@@ -1,8 +1,15 @@
 """Keeps the garbage collector out of work that makes many objects and no cycles."""
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+
+def collect_rarely() -> None:
+    """For a short-lived process, whose objects would be scanned over and over, and again on the way out."""
+    gc.set_threshold(200_000, 20, 100)
+    atexit.register(gc.freeze)
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from lineal.store.database import Store
 from lineal.store.location import is_elsewhere, is_in_task, located
 
 if TYPE_CHECKING:
-    from lineal.ingest.writer import IngestSummary
+    from lineal.ingest.intake import IngestSummary
 
 _GAPS_LISTED = 5
 _UPLOAD_SECONDS = 300
@@ -65,7 +65,7 @@ def submit(observation: Observation) -> None:
 def _upload(observation: Observation, settings: Settings) -> None:
     from pydantic import TypeAdapter
 
-    from lineal.ingest.writer import IngestSummary
+    from lineal.ingest.intake import IngestSummary
     from lineal.remote import call
 
     observation.environment = observation.environment or settings.env

@@ -81,6 +81,7 @@ def _ingest(store: Store) -> None:
 def _repeat(name: str, work: Callable[[], None], pause: float, stop: threading.Event) -> None:
     last_fault = None
     while not stop.is_set():
+        next_turn = time.monotonic() + pause
         try:
             work()
             last_fault = None
@@ -88,4 +89,4 @@ def _repeat(name: str, work: Callable[[], None], pause: float, stop: threading.E
             if str(error) != last_fault:
                 log.warning("Lineal cannot %s: %s", name, error, exc_info=not isinstance(error, LinealError))
             last_fault = str(error)
-        stop.wait(RETRY_SECONDS if last_fault else pause)
+        stop.wait(RETRY_SECONDS if last_fault else next_turn - time.monotonic())

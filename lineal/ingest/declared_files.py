@@ -8,8 +8,9 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
-from lineal.ingest.jobs import job_id_of
+from lineal.ingest.ids import job_id_of
 from lineal.ingest.linking import forget_watches
+from lineal.ingest.scopes import StoredScope
 from lineal.ingest.spans import SpanKeeper
 from lineal.model import identity
 from lineal.model.declared import Declarations
@@ -24,11 +25,10 @@ _FIRST_REVIEW = timedelta(days=7)
 
 
 class DeclarationWriter:
-    def __init__(self, connection: Connection, observation: Observation, scope_id: int, environment: str):
+    def __init__(self, connection: Connection, observation: Observation, scope: StoredScope) -> None:
         self._connection = connection
         self._observation = observation
-        self._scope_id = scope_id
-        self._environment = environment
+        self._scope = scope
         self.to_link: set[int] = set()
         """Jobs."""
         self.changed: set[int] = set()
@@ -37,21 +37,21 @@ class DeclarationWriter:
 
     def write(self, declared: Declarations) -> None:
         at = self._observation.at
-        row = self._scope_id, at, to_json(replace(declared, file=None, folder=None))
+        row = self._scope.id, at, to_json(replace(declared, file=None, folder=None))
         bulk.upsert(self._connection, declarations, [row], newer="at")
         if not (declared.file or declared.folder):
             return
         here = declared_files.select().join(scopes, scopes.c.id == declared_files.c.id)
-        loaded = self._connection.execute(here.where(scopes.c.environment == self._environment)).all()
+        loaded = self._connection.execute(here.where(scopes.c.environment == self._scope.environment)).all()
         earlier = [each for each in loaded if each.at <= at]
         if folder := declared.folder:
             for each in earlier:
                 if folder.has_lost(each.key):
                     self._retire(each)
-        if declared.file and not any(each.id == self._scope_id and each.at > at for each in loaded):
+        if declared.file and not any(each.id == self._scope.id and each.at > at for each in loaded):
             items = _items(declared, declared.file)
             moved = [each for each in earlier if self._is_earlier_copy(each, declared.file, items)]
-            self._date_reviews(declared.file, [self._scope_id, *(each.id for each in moved)])
+            self._date_reviews(declared.file, [self._scope.id, *(each.id for each in moved)])
             for each in moved:
                 self._retire(each)
             self._store(declared.file, items)
@@ -59,14 +59,14 @@ class DeclarationWriter:
     def _is_earlier_copy(self, other: Any, file: DeclaredFile, items: set[str]) -> bool:
         """Outside a repository a path says little, so a namesake with the same items is this file."""
         path, other_path = PurePosixPath(file.path), PurePosixPath(other.path)
-        if other.id == self._scope_id or path.name != other_path.name or other.path in file.namesakes:
+        if other.id == self._scope.id or path.name != other_path.name or other.path in file.namesakes:
             return False
         others = set(json.loads(other.items))
         shares_half = 2 * len(items & others) >= min(len(items), len(others)) > 0
         return shares_half and (path.is_absolute() or other_path.is_absolute())
 
     def _store(self, file: DeclaredFile, items: set[str]) -> None:
-        observation, scope_id = self._observation, self._scope_id
+        observation, scope_id = self._observation, self._scope.id
         self._withdraw(scope_id)
         row = scope_id, observation.scope.key, file.path, observation.at, to_json(sorted(items))
         bulk.upsert(self._connection, declared_files, [row])
@@ -81,8 +81,8 @@ class DeclarationWriter:
         self._withdraw(file.id)
         bulk.upsert(connection, declared_files, [(file.id, file.key, file.path, at, "[]")])
         bulk.upsert(connection, declarations, [(file.id, at, "{}")])
-        keeper = SpanKeeper(connection, file.id, self._environment)
-        keeper.add_listing(at, ())
+        keeper = SpanKeeper(connection)
+        keeper.add_listing(self._scope._replace(id=file.id), at, ())
         self.moved_claims |= keeper.save()
 
     def _withdraw(self, scope_id: int) -> None:

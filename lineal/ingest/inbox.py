@@ -5,15 +5,15 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any
 
 from lineal.emit import EVENTS_MARK, write_private
 from lineal.errors import InputError, StoreError
+from lineal.ingest.apart import LARGE_BYTES, CutShortError, failure_of, ingest_content
 from lineal.ingest.parsing import MAX_OBSERVATION_BYTES, parse_observation
 from lineal.ingest.queues import FolderQueue, Item, Queue, TableQueue, leave
-from lineal.ingest.writer import ingest
+from lineal.ingest.writer import ingest_all
 from lineal.settings import Settings
 from lineal.store.database import Store
 from lineal.store.location import recorded_owner
@@ -23,7 +23,8 @@ log = logging.getLogger(__name__)
 _DEFAULT_STORE = "the SQLite store in this folder"
 _MOST_TRIES = 3
 _GROUP_BYTES = 16 << 20
-_GROUP_ITEMS = 5000
+_OBSERVATIONS_AT_ONCE = 500
+_EVENT_FILES_AT_ONCE = 5000
 
 
 @dataclass
@@ -95,27 +96,42 @@ def _name_of(store: Store) -> str:
 
 
 def _in_groups(items: list[Item]) -> Iterator[list[Item]]:
-    """Each observation alone, then OpenLineage events many at a time, unless they were tried before."""
-    events = []
-    for item in items:
-        if item.name.endswith(EVENTS_MARK) and not item.tries:
-            events.append(item)
-        else:
-            yield [item]
-    ends = accumulate(max(item.size, _GROUP_BYTES // _GROUP_ITEMS) for item in events)
-    for _, group in groupby(zip(events, ends, strict=True), lambda each: each[1] // _GROUP_BYTES):
-        yield [item for item, _ in group]
+    """Observations, then OpenLineage events, many at a time. One that is large or was tried goes alone."""
+    for are_events, most in ((False, _OBSERVATIONS_AT_ONCE), (True, _EVENT_FILES_AT_ONCE)):
+        group: list[Item] = []
+        size = 0
+        for item in (each for each in items if each.name.endswith(EVENTS_MARK) == are_events):
+            if item.tries or item.size >= LARGE_BYTES:
+                yield [item]
+                continue
+            group.append(item)
+            size += item.size
+            if len(group) == most or size >= _GROUP_BYTES:
+                yield group
+                group, size = [], 0
+        if group:
+            yield group
 
 
 def _store(store: Store, queue: Queue, items: list[Item]) -> None:
-    if not items[0].name.endswith(EVENTS_MARK):
-        ingest(store, parse_observation(queue.read(items[0])))
-        return
+    if items[0].tries > _MOST_TRIES:
+        raise InputError(f"ingest was cut short {_MOST_TRIES} times while it read this")
+    if items[0].size > MAX_OBSERVATION_BYTES:
+        raise InputError(f"larger than the limit of {MAX_OBSERVATION_BYTES >> 20} MB")
+    contents = queue.read(items)
+    if items[0].name.endswith(EVENTS_MARK):
+        _store_events(store, contents)
+    elif len(contents) == 1:
+        ingest_content(store, contents[0])
+    else:
+        ingest_all(store, list(map(parse_observation, contents)))
+
+
+def _store_events(store: Store, contents: list[bytes]) -> None:
     from lineal.ingest.events import ingest_events
 
     by_environment: dict[str | None, list[dict[str, Any]]] = defaultdict(list)
-    for item in items:
-        environment, events = json.loads(queue.read(item))
+    for environment, events in map(json.loads, contents):
         by_environment[environment] += events
     for environment, events in by_environment.items():
         ingest_events(store, events, environment)
@@ -124,26 +140,32 @@ def _store(store: Store, queue: Queue, items: list[Item]) -> None:
 def _take(store: Store, queue: Queue, items: list[Item], drained: Drained) -> None:
     # Tries are counted beforehand, so that a report that kills the process cannot block the rest for ever.
     queue.count_try(items, 1)
-    first = items[0]
+    parts = [items]
     try:
-        if first.tries > _MOST_TRIES:
-            raise InputError(f"ingest was cut short {_MOST_TRIES} times while it read this")
-        if first.size > MAX_OBSERVATION_BYTES:
-            raise InputError(f"larger than the limit of {MAX_OBSERVATION_BYTES >> 20} MB")
-        _store(store, queue, items)
+        while parts:
+            parts[-1:] = _try(store, queue, parts[-1], drained)
     except (StoreError, KeyboardInterrupt):
-        queue.count_try(items, -1)
+        queue.count_try([item for part in parts for item in part], -1)
+        raise
+
+
+def _try(store: Store, queue: Queue, items: list[Item], drained: Drained) -> list[list[Item]]:
+    """Return the halves to try instead, the older last, if a bad report is among several."""
+    try:
+        _store(store, queue, items)
+    except CutShortError as error:
+        log.warning("Lineal will try the observation %s again. %s", items[0].name, error)
+    except StoreError:
         raise
     except Exception as error:
-        if len(items) > 1:
-            for item in items:
-                _take(store, queue, [item], drained)
-            return
-        reason = str(error) if isinstance(error, InputError) else f"ingest failed with {type(error).__name__}"
-        queue.set_aside(first, reason)
-        log.warning("Lineal set aside the observation %s: %s. See `lineal quarantine`.", first.name, reason)
+        if half := len(items) // 2:
+            return [items[half:], items[:half]]
+        name, reason = items[0].name, failure_of(error)
+        queue.set_aside(items[0], reason)
+        log.warning("Lineal set aside the observation %s: %s. See `lineal quarantine`.", name, reason)
         log.debug("Cause of the quarantine", exc_info=True)
         drained.quarantined += 1
     else:
         queue.remove(items)
         drained.stored += len(items)
+    return []

@@ -1,12 +1,11 @@
 """Stores jobs, their code and their runs, merging the reports that speak of the same one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Table, select
 
-from lineal.ingest.ids import job_id_of as job_id_of
-from lineal.ingest.ids import run_id_of as run_id_of
+from lineal.ingest.ids import job_id_of, run_id_of
 from lineal.ingest.literals import storable_text
 from lineal.ingest.names import dataset_of
 from lineal.ingest.twins import settle_own
@@ -23,15 +22,20 @@ def code_id_of(job_id: int, job: JobReport) -> int:
     return id_of("code", job_id, job.code.digest) if job.code else NOTHING
 
 
-def record_jobs(connection: Connection, observation: Observation, scope_id: int, mask_key: bytes) -> None:
-    reports = [(job_id_of(scope_id, job.key), job) for job in observation.jobs]
-    _merge_into(connection, jobs, [_job(*each, scope_id, observation.at) for each in reports], _merge_jobs)
-    _record_codes(connection, reports, mask_key)
-    ran = [(job_id, job, job.run) for job_id, job in reports if job.run]
-    _merge_into(connection, runs, [_run(*each, scope_id, observation.at) for each in ran], _merge_runs)
-    launched = {(job_id, run.task.dag_id, run.task.task_id) for job_id, _, run in ran if run.task}
+def record_jobs(connection: Connection, scoped: Sequence[tuple[Observation, int]], mask_key: bytes) -> None:
+    """Each observation comes with its scope's id."""
+    reports = [
+        (job_id_of(scope_id, job.key), job, scope_id, observation.at)
+        for observation, scope_id in scoped
+        for job in observation.jobs
+    ]
+    _merge_into(connection, jobs, [_job(*each) for each in reports], _merge_jobs)
+    _record_codes(connection, [each[:2] for each in reports], mask_key)
+    ran = [_run(job_id, job, job.run, scope_id, at) for job_id, job, scope_id, at in reports if job.run]
+    _merge_into(connection, runs, ran, _merge_runs)
+    launched = {(run["job_id"], run["dag_id"], run["task_id"]) for run in ran if run["task"]}
     bulk.insert_new(connection, launches, launched)
-    settle_own(connection, observation, scope_id)
+    settle_own(connection, scoped)
 
 
 def _job(job_id: int, job: JobReport, scope_id: int, at: float) -> Record:
@@ -67,7 +71,9 @@ def _run(job_id: int, job: JobReport, run: Run, scope_id: int, at: float) -> Rec
 
 
 def _record_codes(connection: Connection, reports: list[tuple[int, JobReport]], mask_key: bytes) -> None:
-    coded = {code_id_of(job_id, job): job for job_id, job in reports if job.code}
+    # Of a code's reports, one with lineage says most.
+    ranked = sorted(reports, key=lambda report: bool(report[1].lineage))
+    coded = {code_id_of(job_id, job): job for job_id, job in ranked if job.code}
     query = select(codes.c.id, codes.c.path, codes.c.first_line, codes.c.last_line, codes.c.text.is_not(None))
     stored = {code_id: tuple(rest) for code_id, *rest in bulk.fetch(connection, query, codes.c.id, coded)}
     rows = []

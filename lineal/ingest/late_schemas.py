@@ -11,7 +11,8 @@ from sqlalchemy import Connection, func, select
 from lineal.ingest.names import Dataset
 from lineal.ingest.reading import Reading, columns_digest, read_lineage
 from lineal.ingest.reading_rows import ReadingWriter
-from lineal.ingest.schema_book import SchemaBook
+from lineal.ingest.schema_book import SchemaBook, StoredSchemas
+from lineal.ingest.scopes import StoredScope
 from lineal.ingest.spans import SpanKeeper
 from lineal.store import bulk
 from lineal.store.schema_history import load_versions
@@ -25,6 +26,7 @@ _MOST_ROUNDS = 1000
 class Borrower:
     reading_id: int
     job_id: int
+    scope_id: int
     lookups: dict[int, int]
     borrowed: set[int]
     at: float
@@ -39,21 +41,20 @@ def reread_borrowers(connection: Connection, changed: set[int]) -> None:
     for _ in range(_MOST_ROUNDS):
         if not changed:
             return
-        groups = _borrowers(connection, changed)
-        changed = set()
-        for (scope_id, environment), borrowers in groups.items():
-            book = SchemaBook(connection, environment)
-            book.preload({dataset for borrower in borrowers for dataset in borrower.borrowed})
-            keeper = SpanKeeper(connection, scope_id, environment)
+        keeper = SpanKeeper(connection)
+        for environment, borrowers in _borrowers(connection, changed).items():
+            book = SchemaBook(StoredSchemas(connection, environment))
+            book.stored.expect(dataset for borrower in borrowers for dataset in borrower.borrowed)
             for borrower in borrowers:
                 borrowed = {dataset: borrower.lookups[dataset] for dataset in borrower.borrowed}
                 if not book.still_holds(borrowed, borrower.at):
                     _reread(connection, borrower, book)
-                    keeper.replay(borrower.job_id)
-            changed |= outputs_of(connection, keeper.save())
+                    keeper.replay(StoredScope(borrower.scope_id, environment), borrower.job_id)
+        changed = outputs_of(connection, keeper.save())
 
 
-def _borrowers(connection: Connection, datasets: set[int]) -> dict[tuple[int, str], list[Borrower]]:
+def _borrowers(connection: Connection, datasets: set[int]) -> dict[str, list[Borrower]]:
+    """By environment."""
     ids = {
         row.reading_id
         for row in bulk.fetch(connection, borrowings.select(), borrowings.c.dataset_id, datasets)
@@ -77,8 +78,10 @@ def _borrowers(connection: Connection, datasets: set[int]) -> dict[tuple[int, st
         connection, query, readings.c.id, ids
     ):
         if at is not None:
-            borrower = Borrower(reading_id, job_id, dict(json.loads(lookups)), borrowed[reading_id], at)
-            groups[scope_id, environment].append(borrower)
+            looked_up = dict(json.loads(lookups))
+            groups[environment].append(
+                Borrower(reading_id, job_id, scope_id, looked_up, borrowed[reading_id], at)
+            )
     return groups
 
 

@@ -16,6 +16,7 @@ from lineal.ingest.flow_claims import LinkedFlow
 from lineal.ingest.late_schemas import outputs_of, reread_borrowers
 from lineal.ingest.reading import Reading
 from lineal.ingest.reading_rows import ReadingWriter
+from lineal.ingest.scopes import StoredScope
 from lineal.ingest.spans import SpanKeeper
 from lineal.ingest.timeline import Sighting
 from lineal.model.flows import Flow
@@ -125,22 +126,20 @@ def _record_readings(connection: Connection, readings: list[tuple[Any, Reading]]
         for seen in bulk.fetch(connection, query, sightings.c.job_id, times)
         if seen.at == times[seen.job_id]
     }
-    writer, keepers = ReadingWriter(connection), {}
+    writer, keeper = ReadingWriter(connection), SpanKeeper(connection)
     replaced = defaultdict(list)
     for row, reading in readings:
         if before.get(row.id) == reading.id:
             continue
         if row.id in before:
             replaced[row.at].append(row.id)
-        if row.scope_id not in keepers:
-            keepers[row.scope_id] = SpanKeeper(connection, row.scope_id, row.environment)
         sighting = Sighting(row.at, reading.id, "complete", False, reading.code_id, reading.slots)
-        keepers[row.scope_id].add_sighting(row.id, sighting)
+        keeper.add_sighting(StoredScope(row.scope_id, row.environment), row.id, sighting)
         writer.add(reading, ())
     writer.flush()
     for at, job_ids in replaced.items():
         bulk.delete(connection, sightings.c.job_id, job_ids, sightings.c.at == at)
-    return {claim_id for keeper in keepers.values() for claim_id in keeper.save()}
+    return keeper.save()
 
 
 @cache

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ARRAY, Connection, Text, any_, func, literal, select
 
 from lineal.emit import TRY_MARK, inbox_lock, new_name, quarantine_file, write_private
 from lineal.errors import StoreError
@@ -43,7 +43,7 @@ class Queue(Protocol):
 
     def count_try(self, items: list[Item], change: int) -> None: ...
 
-    def read(self, item: Item) -> bytes: ...
+    def read(self, items: list[Item]) -> list[bytes]: ...
 
     def remove(self, items: list[Item]) -> None: ...
 
@@ -62,6 +62,7 @@ class FolderQueue:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._inbox = settings.inbox
 
     def add(self, name: str, content: bytes) -> None:
         try:
@@ -73,7 +74,7 @@ class FolderQueue:
 
     def waiting(self) -> list[Item]:
         items = []
-        for path in sorted(self._settings.inbox.glob("*.json")):
+        for path in sorted(self._inbox.glob("*.json")):
             # Unless the caller holds the lock, another process may be taking them.
             with suppress(FileNotFoundError):
                 name = path.stem.replace(TRY_MARK, "")
@@ -89,8 +90,8 @@ class FolderQueue:
             item.tries += change
             before.rename(self._path(item))
 
-    def read(self, item: Item) -> bytes:
-        return self._path(item).read_bytes()
+    def read(self, items: list[Item]) -> list[bytes]:
+        return [self._path(item).read_bytes() for item in items]
 
     def remove(self, items: list[Item]) -> None:
         for item in items:
@@ -108,7 +109,7 @@ class FolderQueue:
         return [Item(path.stem, reason=reason_of(path)) for path in paths]
 
     def retry(self, item: Item) -> None:
-        self._settings.inbox.mkdir(mode=0o700, exist_ok=True)
+        self._inbox.mkdir(mode=0o700, exist_ok=True)
         os.replace(self._settings.quarantine / f"{item.name}.json", self._path(Item(item.name)))
         self.discard(item)
 
@@ -117,7 +118,7 @@ class FolderQueue:
             (self._settings.quarantine / f"{item.name}.{suffix}").unlink(missing_ok=True)
 
     def _path(self, item: Item) -> Path:
-        return self._settings.inbox / f"{item.name}{TRY_MARK * item.tries}.json"
+        return self._inbox / f"{item.name}{TRY_MARK * item.tries}.json"
 
 
 class TableQueue:
@@ -143,12 +144,13 @@ class TableQueue:
         for item in items:
             item.tries += change
 
-    def read(self, item: Item) -> bytes:
+    def read(self, items: list[Item]) -> list[bytes]:
+        query = select(arrivals.c.content).where(_among(items)).order_by("name")
         with self._store.transaction() as connection:
-            packed = connection.scalar(select(arrivals.c.content).where(_among([item])))
-        if packed is None:
+            packed = connection.scalars(query).all()
+        if len(packed) < len(items):
             raise StoreError("The connection that held the ingest's lock was lost, and another took over.")
-        return zlib.decompress(packed)
+        return list(map(zlib.decompress, packed))
 
     def remove(self, items: list[Item]) -> None:
         self._run(arrivals.delete().where(_among(items)))
@@ -185,7 +187,7 @@ def leave(store: Store, content: bytes, mark: str = "") -> None:
 
 
 def _among(items: list[Item]) -> Any:
-    return arrivals.c.name.in_([item.name for item in items])
+    return arrivals.c.name == any_(literal([item.name for item in items], ARRAY(Text)))
 
 
 def _lock(connection: Connection, wait: bool) -> bool:

@@ -1,6 +1,7 @@
 """Turns one report of a job's lineage into claims. Pure, so that it can run in another process."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,8 @@ from lineal.ingest.statement_claims import ColumnsOf, resolve_statement
 from lineal.model.observation import ColumnMapping, Lineage, OutputNote
 from lineal.model.reasons import FROM_CLIENT, NO_COLUMN_LINEAGE, SETTLED_REASONS
 from lineal.store.ids import NOTHING, id_of, to_json
+
+DATE_LITERAL = re.compile(r"'\d{4}[\d T:.+Z/-]*'")
 
 
 @dataclass
@@ -29,6 +32,8 @@ class Reading:
     """The columns that it gives its outputs, and whether it makes them anew."""
     touched: set[int] = field(default_factory=set)
     gaps: list[str] = field(default_factory=list)
+    needs_dates: bool = False
+    """Masking kept a date, as it does one that names a column, so another date may resolve differently."""
 
     def summary(self) -> str:
         """All but the rows, as JSON."""
@@ -102,6 +107,7 @@ def read_lineage(
     slots, lookups = sorted(reading.slots.items()), sorted(reading.lookups.items())
     reading.id = id_of("reading", job_id, code_id, slots, lookups)
     masked = replace(lineage, statements=[statement.masked for statement in resolved])
+    reading.needs_dates = any(DATE_LITERAL.search(each.sql) for each in masked.statements)
     reading.rows["readings"].append(
         (reading.id, job_id, code_id, to_json(slots), to_json(lookups), to_json(masked))
     )

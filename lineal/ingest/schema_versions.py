@@ -14,7 +14,7 @@ from lineal.model.observation import is_second_hand
 from lineal.sql.types import canonical_type
 from lineal.store import bulk
 from lineal.store.ids import NOTHING, id_of, to_json
-from lineal.store.schema_history import SeenColumn, Version, load_versions
+from lineal.store.schema_history import SeenColumn, Version
 from lineal.store.tables import columns, measurements, schema_versions, schemas
 
 
@@ -37,8 +37,10 @@ class SeenSchema(NamedTuple):
     stored_columns: str
 
 
-def record_measurements(connection: Connection, measured: Collection[Measurement]) -> set[int]:
-    """Return the datasets whose schema history changed."""
+def record_measurements(
+    connection: Connection, measured: Collection[Measurement], histories: dict[int, list[Version]]
+) -> set[int]:
+    """Return the datasets whose schema history changed. `histories` are their versions so far."""
     seen: dict[Dataset, list[SeenSchema]] = defaultdict(list)
     rows = []
     for each in measured:
@@ -52,7 +54,6 @@ def record_measurements(connection: Connection, measured: Collection[Measurement
             rows.append((each.dataset.id, each.at, each.run_id, schema_id, *signals))
     bulk.upsert(connection, measurements, rows)
 
-    histories = load_versions(connection, [dataset.id for dataset in seen])
     spelled = {
         (dataset.id, schema.schema_id): schema.stored_columns
         for dataset, new in seen.items()

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select
 
@@ -18,20 +19,37 @@ _PRODUCTION = re.compile(r"(?<![a-z])(?<!non.)(?<!pre.)(prod|production|prd)(?![
 _DEVELOPMENT = re.compile(r"(?<![a-z])(dev|ci(?![a-z])|test|local|stag|qa|uat|sandbox)", re.IGNORECASE)
 
 
-def scope_id_of(key: str | None, declared_environment: str | None) -> int:
+class StoredScope(NamedTuple):
+    id: int
+    environment: str
+
+
+def scope_id_of(key: str, declared_environment: str | None) -> int:
     # Saying `prod` aloud must not make a second copy of the jobs that were in it by default.
     return id_of("scope", key, declared_environment or DEFAULT_ENVIRONMENT)
 
 
-def record_scope(connection: Connection, observation: Observation) -> tuple[int, str]:
-    """Return the scope's id and environment."""
+def record_scopes(connection: Connection, observations: Sequence[Observation]) -> list[StoredScope]:
+    ids = [scope_id_of(each.scope.key, each.environment) for each in observations]
+    stored = {key: row._asdict() for key, row in bulk.fetch_by_id(connection, scopes, set(ids)).items()}
+    records, families = dict(stored), {}
+    for scope_id, observation in zip(ids, observations, strict=True):
+        records[scope_id] = _merged(records.get(scope_id, {}), scope_id, observation)
+        if observation.scope.family and records[scope_id] != stored.get(scope_id):
+            families[observation.scope.family] = observation.at
+    changed = [record for key, record in records.items() if record != stored.get(key)]
+    bulk.upsert(connection, scopes, bulk.in_column_order(scopes, changed))
+    environments = {key: record["environment"] for key, record in records.items()}
+    for family, at in families.items():
+        environments |= _sort_family(connection, family, at)
+    return [StoredScope(key, environments[key]) for key in ids]
+
+
+def _merged(before: dict[str, Any], scope_id: int, observation: Observation) -> dict[str, Any]:
     scope, declared = observation.scope, observation.environment
-    scope_id, replaces_id = (scope_id_of(key, declared) for key in (scope.key, scope.replaces))
-    stored = bulk.fetch_by_id(connection, scopes, [scope_id]).get(scope_id)
-    before = stored._asdict() if stored else {}
     describes_all = scope.members is not None and any(each.description for each in observation.datasets)
     names = {name for name in (scope.target, before.get("target")) if name}
-    record = {
+    return {
         "id": scope_id,
         "name": scope.name,
         "source": before["source"] if before and is_second_hand(observation.source) else observation.source,
@@ -41,15 +59,10 @@ def record_scope(connection: Connection, observation: Observation) -> tuple[int,
         "declared_environment": declared or before.get("declared_environment"),
         "dag_id": scope.dag_id,
         "family": scope.family,
-        "replaces_id": replaces_id if scope.replaces else None,
+        "replaces_id": scope_id_of(scope.replaces, declared) if scope.replaces else None,
         "target": DEFAULT_ENVIRONMENT if DEFAULT_ENVIRONMENT in names else min(names, default=None),
         "described_at": max(before.get("described_at", 0), observation.at if describes_all else 0),
     }
-    if record != before:
-        bulk.upsert(connection, scopes, bulk.in_column_order(scopes, [record]))
-        if scope.family:
-            return scope_id, _sort_family(connection, scope.family, observation.at)[scope_id]
-    return scope_id, record["environment"]
 
 
 def _sort_family(connection: Connection, family: str, now: float) -> dict[int, str]:

@@ -111,6 +111,19 @@ class Timeline:
             return False
         return min(span.since for span in self.open.values()) <= sighting.at
 
+    def has_held(self, sighting: Sighting) -> bool:
+        """Whether runs have made just the sighting's claims, from its time on, if none has closed since."""
+        made = {slot: (claim_id, sighting.code_id, True) for slot, claim_id in sighting.slots.items()}
+        return (
+            sighting.evidence == "complete"
+            and sighting.from_run
+            and self.has_evidence
+            and made
+            == {slot: (each.claim_id, each.code_id, each.from_run) for slot, each in self.held.items()}
+            and all(each.last_seen >= sighting.at for each in self.held.values())
+            and all(span.since < sighting.at for span in self.open.values())
+        )
+
     def _has_own_claims(self, at: float) -> bool:
         return any(
             not _is_told(slot) and at - held.last_seen < EXPIRY_SECONDS for slot, held in self.held.items()

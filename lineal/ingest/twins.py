@@ -1,12 +1,12 @@
 """Makes one of a run that Lineal saw for itself and that OpenLineage told of too, whichever came first."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select, union
 
 from lineal.ingest.ids import job_id_of, run_id_of
-from lineal.ingest.scopes import scope_id_of
+from lineal.ingest.scopes import StoredScope, scope_id_of
 from lineal.ingest.spans import SpanKeeper
 from lineal.model.observation import PASSING_STATES, Observation, TaskTry, is_second_hand
 from lineal.sources.openlineage import DBT_SCOPE
@@ -29,19 +29,20 @@ from lineal.store.tables import (
 _LONGEST_TRY = 7 * 86400
 
 
-def settle_own(connection: Connection, observation: Observation, scope_id: int) -> None:
-    """After the runs of any observation are stored."""
-    if is_second_hand(observation.source):
-        return
+def settle_own(connection: Connection, scoped: Sequence[tuple[Observation, int]]) -> None:
+    """After the runs of any observations are stored. Each comes with its scope's id."""
+    own = [each for each in scoped if not is_second_hand(each[0].source)]
     tries = {
         run_id_of(scope_id, job.run.task.relayed_key()): run_id_of(scope_id, job.run.key)
+        for observation, scope_id in own
         for job in observation.jobs
         if job.kind == "task" and job.run and job.run.task
     }
     for told in bulk.fetch_by_id(connection, runs, tries).values():
         _absorb(connection, told, tries[told.id])
-    if observation.scope.family:
-        _give_way(connection, observation.scope.family, observation.environment)
+    for observation, _ in own:
+        if observation.scope.family:
+            _give_way(connection, observation.scope.family, observation.environment)
 
 
 def settle_relayed(connection: Connection, observation: Observation) -> None:
@@ -124,7 +125,7 @@ def _give_way(connection: Connection, project: str, environment: str | None) -> 
         or connection.scalar(select(scopes.c.id).where(scopes.c.family == project).limit(1)) is None
     ):
         return
-    keeper = SpanKeeper(connection, scope_id, told.environment)
+    keeper, scope = SpanKeeper(connection), StoredScope(scope_id, told.environment)
     its_runs = select(runs).join(jobs, jobs.c.id == runs.c.job_id).where(jobs.c.scope_id == scope_id)
     names: list[str] = list(connection.scalars(its_runs.with_only_columns(runs.c.name).distinct()))
     doubles = bulk.fetch(connection, its_runs, runs.c.name, own_invocations(connection, project, names))
@@ -134,7 +135,7 @@ def _give_way(connection: Connection, project: str, environment: str | None) -> 
             sightings.c.job_id == run.job_id,
             sightings.c.at.between(run.at, run.ended_at or run.at),
         )
-        keeper.replay(run.job_id)
+        keeper.replay(scope, run.job_id)
     for key in (measurements.c.run_id, runs.c.id):
         bulk.delete(connection, key, [run.id for run in doubles])
     own_commands = (
@@ -146,7 +147,7 @@ def _give_way(connection: Connection, project: str, environment: str | None) -> 
         )
     )
     if ends := [end for end in (connection.scalar(own_commands), *(run.ended_at for run in doubles)) if end]:
-        keeper.add_listing(max(ends), [])
+        keeper.add_listing(scope, max(ends), [])
         connection.execute(
             scopes.update()
             .where(scopes.c.id == scope_id)

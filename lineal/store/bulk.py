@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import ARRAY, ColumnElement, Connection, Table, any_, func, literal, literal_column, select
@@ -11,6 +12,7 @@ Query = Any
 Rows = Iterable[Sequence[Any]]
 # Well under either database's limit on bound values.
 _KEYS_PER_QUERY = 5000
+_ROWS_PER_STATEMENT = 2000
 
 
 def fetch(
@@ -50,7 +52,7 @@ def upsert(connection: Connection, table: Table, rows: Rows, *, newer: str | Non
     others = (column.name for column in table.columns if not column.primary_key)
     updates = ", ".join(f'"{name}" = excluded."{name}"' for name in others)
     condition = f' WHERE excluded."{newer}" >= "{table.name}"."{newer}"' if newer else ""
-    _insert(connection, table, rows, f"({keys}) DO UPDATE SET {updates}{condition}")
+    _insert(connection, table, _winners(table, rows, newer), f"({keys}) DO UPDATE SET {updates}{condition}")
 
 
 def in_column_order(table: Table, records: Iterable[dict[str, Any]]) -> Rows:
@@ -59,13 +61,28 @@ def in_column_order(table: Table, records: Iterable[dict[str, Any]]) -> Rows:
 
 
 def _insert(connection: Connection, table: Table, rows: Rows, on_conflict: str) -> None:
-    # Tuples go to the driver as they are: SQLAlchemy's binding of each row would triple the time.
-    if batch := list(rows):
-        marker = "?" if connection.dialect.paramstyle == "qmark" else "%s"
-        names = ", ".join(f'"{column.name}"' for column in table.columns)
-        markers = ", ".join([marker] * len(table.columns))
-        statement = f'INSERT INTO "{table.name}" ({names}) VALUES ({markers}) ON CONFLICT {on_conflict}'
-        connection.exec_driver_sql(statement, batch)
+    if not (batch := list(rows)):
+        return
+    names = ", ".join(f'"{column.name}"' for column in table.columns)
+    start, end = f'INSERT INTO "{table.name}" ({names})', f"ON CONFLICT {on_conflict}"
+    # Past SQLAlchemy, whose binding of each row would triple the time.
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql(f"{start} VALUES ({', '.join('?' * len(table.columns))}) {end}", batch)
+        return
+    # As one JSON value, since the drivers would send each row as a statement of its own.
+    types = (column.type.compile(connection.dialect) for column in table.columns)
+    values = ", ".join(f"(row->>{place})::{kind}" for place, kind in enumerate(types))
+    statement = f"{start} SELECT {values} FROM jsonb_array_elements(%s::jsonb) AS given(row) {end}"
+    for first in range(0, len(batch), _ROWS_PER_STATEMENT):
+        connection.exec_driver_sql(statement, (json.dumps(batch[first : first + _ROWS_PER_STATEMENT]),))
+
+
+def _winners(table: Table, rows: Rows, newer: str | None) -> Rows:
+    """The row that would be left under each key. PostgreSQL lets a statement replace a row only once."""
+    names = table.columns.keys()
+    key = itemgetter(*(names.index(column.name) for column in table.primary_key))
+    ordered = sorted(rows, key=itemgetter(names.index(newer))) if newer else rows
+    return {key(row): row for row in ordered}.values()
 
 
 def _chunks(values: Collection[Any]) -> Iterator[list[Any]]:

@@ -77,7 +77,7 @@ def test_unknown_fields_are_ignored(store):
 
 def test_an_observation_that_keeps_killing_the_process_is_set_aside(store, mocker):
     emit.deliver(task_run("d.t", 1, COPY), store.settings)
-    mocker.patch("lineal.ingest.inbox.ingest", side_effect=SystemExit)
+    mocker.patch("lineal.ingest.writer.record_jobs", side_effect=SystemExit)
     for _ in range(3):
         with pytest.raises(SystemExit):
             inbox.drain(store)

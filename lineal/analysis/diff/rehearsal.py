@@ -183,7 +183,7 @@ def write_jobs(scratch: Connection, production: Production, side: Side, jobs: li
         scope_id = production.scope_of(each)
         _write_scope(scratch, each, scope_id, production.lens.environment)
         owners = replace(each, at=AFTER_ALL_ELSE, jobs=by_scope[id(each)])
-        record_jobs(scratch, owners, scope_id, production.mask_key)
+        record_jobs(scratch, [(owners, scope_id)], production.mask_key)
 
 
 def _note_uses(rows: TableRows, uses: dict[int, list[Any]]) -> None:

@@ -7,9 +7,8 @@ from fastapi import APIRouter, Depends
 from lineal.api.clocks import senders_lag
 from lineal.api.dependencies import StoreDep, allowed
 from lineal.api.receiving import BodyDep, accept, storing_at_once
-from lineal.ingest.parsing import parse_observation
-from lineal.ingest.provisional import with_named_instance
-from lineal.ingest.writer import IngestSummary, ingest
+from lineal.ingest.apart import ingest_content
+from lineal.ingest.intake import IngestSummary
 
 router = APIRouter(dependencies=[Depends(allowed("ingest"))])
 
@@ -23,7 +22,5 @@ def post_observation(body: BodyDep, store: StoreDep, lag: Annotated[float, Depen
 @router.post("/observations/now")
 def store_observation(body: BodyDep, store: StoreDep) -> IngestSummary:
     """Store one observation before answering. A provisional instance becomes the only one that fits."""
-    observation = with_named_instance(store, parse_observation(body))
-    observation.environment = observation.environment or store.settings.env
     with storing_at_once():
-        return ingest(store, observation)
+        return ingest_content(store, body, is_upload=True)
