@@ -3,22 +3,43 @@
 import difflib
 from collections import Counter
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
-from lineal.analysis.lens import Lens
+from lineal.analysis.closures import ancestry
+from lineal.analysis.lens import ENVIRONMENT, HOLDS, Lens, held
 from lineal.analysis.marked_graph import Reach, marked_graph
 from lineal.analysis.runs import last_runs
 from lineal.analysis.tasks import current_tasks, task_gaps
-from lineal.analysis.walk import Place, walk
 from lineal.errors import NotFoundError
 from lineal.model.results import DagGraph, TaskGap
 from lineal.store.ids import NOTHING
+from lineal.store.keys import one_of
 from lineal.store.tables import claims, dataset_edges, jobs, launches, scopes, spans, timelines
 
 MAX_DAG_DATASETS = 1000
 _FIRST_VIEW = 100
+
+_JOBS = jobs.join(scopes, (scopes.c.id == jobs.c.scope_id) & (scopes.c.environment == ENVIRONMENT))
+_TASKS = (
+    select(jobs.c.id, jobs.c.key, timelines.c.retired)
+    .select_from(_JOBS.outerjoin(timelines, timelines.c.id == jobs.c.id))
+    .where(scopes.c.dag_id == bindparam("dag"))
+)
+_LAUNCHES = _JOBS.join(launches, launches.c.job_id == jobs.c.id)
+_LAUNCHED = (
+    select(launches.c.job_id, launches.c.task_id)
+    .select_from(_LAUNCHES)
+    .where(launches.c.dag_id == bindparam("dag"))
+)
+_OUTPUTS = held(select(claims.c.output_id), claims.c.id).where(one_of(spans.c.job_id))
+_INPUTS = held(select(dataset_edges.c.source_id), dataset_edges.c.claim_id).where(one_of(spans.c.job_id))
+_BASES = (
+    select(jobs.c.key, jobs.c.kind, spans.c.basis)
+    .join(spans, spans.c.job_id == jobs.c.id)
+    .where(one_of(spans.c.job_id), HOLDS)
+)
 
 
 def dag_graph(lens: Lens, dag_id: str, task_id: str | None = None, reach: Reach | None = None) -> DagGraph:
@@ -50,55 +71,40 @@ def dag_graph(lens: Lens, dag_id: str, task_id: str | None = None, reach: Reach 
 def dag_ancestry(lens: Lens, dag_id: str) -> set[int]:
     """The datasets that a DAG touches and all that they come from, as far as the viewer may see."""
     written, read = _datasets_of(lens, _jobs_of(lens, dag_id))
-    reached = {
-        place.id for place in walk(lens, map(Place.of_dataset, written | read.keys()), "upstream").hops
-    }
+    reached = ancestry(lens, written | read.keys())
     return reached - lens.hidden(reached)
 
 
 def require_known_dag(lens: Lens, dag_id: str) -> None:
-    ran = _in_environment(lens, select(launches.c.dag_id).join(jobs, jobs.c.id == launches.c.job_id))
+    ran = select(launches.c.dag_id).select_from(_LAUNCHES)
     scanned = select(scopes.c.dag_id).where(scopes.c.environment == lens.environment, scopes.c.dag_id != "")
-    known = set(lens.connection.scalars(ran.union(scanned))) - lens.rights.hidden_dags
+    known = set(lens.run(ran.union(scanned)).scalars()) - lens.rights.hidden_dags
     if dag_id not in known:
         near = difflib.get_close_matches(dag_id, known)
         advice = f"Did you mean: {', '.join(near)}?" if near else "Run it, then ask again."
         raise NotFoundError(f"Lineal knows no DAG named {dag_id!r}. {advice}")
 
 
-def _in_environment(lens: Lens, query: Any) -> Any:
-    return query.join(scopes, scopes.c.id == jobs.c.scope_id).where(scopes.c.environment == lens.environment)
-
-
 def _jobs_of(lens: Lens, dag_id: str, task_id: str | None = None) -> set[int]:
     """The DAG's tasks, or one of them, and the jobs that the current ones launch."""
-    query = select(jobs.c.id, jobs.c.key, timelines.c.retired).outerjoin(
-        timelines, timelines.c.id == jobs.c.id
-    )
-    tasks = lens.connection.execute(_in_environment(lens, query).where(scopes.c.dag_id == dag_id)).all()
+    tasks = lens.run(_TASKS, dag=dag_id).all()
     retired = {task.key for task in tasks if task.retired}
-    launched = select(launches.c.job_id, launches.c.task_id).join(jobs, jobs.c.id == launches.c.job_id)
-    rows = lens.connection.execute(_in_environment(lens, launched).where(launches.c.dag_id == dag_id))
+    rows = lens.run(_LAUNCHED, dag=dag_id)
     by_task = [*((task.id, task.key) for task in tasks), *(row for row in rows if row.task_id not in retired)]
     return {job_id for job_id, its_task in by_task if task_id in (None, its_task)}
 
 
 def _datasets_of(lens: Lens, job_ids: set[int]) -> tuple[set[int], Counter[int]]:
     """What the jobs write, and how often they read each dataset."""
-    outputs = lens.held(select(claims.c.output_id), claims.c.id)
-    inputs = lens.held(select(dataset_edges.c.source_id), dataset_edges.c.claim_id)
-    written, read = (
-        Counter(row[0] for row in lens.fetch(query, spans.c.job_id, job_ids)) for query in (outputs, inputs)
-    )
+    written, read = (Counter(key for (key,) in lens.rows(query, job_ids)) for query in (_OUTPUTS, _INPUTS))
     return written.keys() - {NOTHING}, read
 
 
 def _bases(lens: Lens, job_ids: set[int]) -> set[tuple[str | None, Literal["runs", "code"]]]:
     """Where the jobs' claims come from, with the task's id where the job is a task."""
-    query = select(jobs.c.key, jobs.c.kind, spans.c.basis).join(spans, spans.c.job_id == jobs.c.id)
-    rows = lens.fetch(query.where(lens.holds).distinct(), spans.c.job_id, job_ids)
     return {
-        (key if kind == "task" else None, "runs" if basis == "run" else "code") for key, kind, basis in rows
+        (key if kind == "task" else None, "runs" if basis == "run" else "code")
+        for key, kind, basis in lens.rows(_BASES, job_ids)
     }
 
 

@@ -1,40 +1,39 @@
 """Everything about one dataset: its columns, their history, and the jobs that write and test it."""
 
-import json
 from collections import defaultdict
-from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 
+from lineal.analysis.closures import ancestry, originals
 from lineal.analysis.column_lineage import ColumnLineage, column_lineage
 from lineal.analysis.dictionary.meanings import Meanings
 from lineal.analysis.drift import drift_events, pinned_runs
 from lineal.analysis.facts import RESTRICTED, DatasetFacts, describe
-from lineal.analysis.lens import Lens, moment
+from lineal.analysis.job_detail import may_read_code, writers_of
+from lineal.analysis.lens import ENVIRONMENT, Lens, moment
 from lineal.analysis.notes import KnownColumn
 from lineal.analysis.owners import directory, owners_of
 from lineal.analysis.privacy.tracking import tags_reaching
-from lineal.analysis.runs import last_runs, recent_runs, summarise
+from lineal.analysis.runs import last_runs, summarise
 from lineal.model import results
-from lineal.store import bulk
 from lineal.store.ids import public_id
 from lineal.store.schema_history import load_versions
-from lineal.store.tables import (
-    claims,
-    codes,
-    datasets,
-    jobs,
-    measurements,
-    readings,
-    scopes,
-    spans,
-    timelines,
-)
+from lineal.store.tables import jobs, measurements, scopes, timelines
 
-_RUNS_SHOWN = 10
 _VERSIONS_SHOWN = 50
-_STATEMENTS_SHOWN = 10
 _WRITERS_SHOWN = 20
+
+_LOADED_AT = select(func.max(measurements.c.loaded_at)).where(
+    measurements.c.dataset_id == bindparam("dataset"), measurements.c.loaded_at.is_not(None)
+)
+_CHECKS = (
+    jobs.select()
+    .join(scopes, scopes.c.id == jobs.c.scope_id)
+    .outerjoin(timelines, timelines.c.id == jobs.c.id)
+    .where(jobs.c.subject_id == bindparam("dataset"), scopes.c.environment == ENVIRONMENT)
+    .where(timelines.c.retired.is_not(True))
+    .order_by(jobs.c.name)
+)
 
 
 def dataset_detail(lens: Lens, dataset_id: int) -> results.DatasetDetail:
@@ -42,8 +41,7 @@ def dataset_detail(lens: Lens, dataset_id: int) -> results.DatasetDetail:
     described, meanings = fact.description, Meanings(lens)
     note = meanings.of_dataset(fact)
     shown = sorted(fact.writers - lens.rights.hidden_jobs)[:_WRITERS_SHOWN]
-    writers = {job_id: _writer(lens, job_id, dataset_id) for job_id in shown}
-    loaded_at = select(func.max(measurements.c.loaded_at)).where(measurements.c.dataset_id == dataset_id)
+    writers = writers_of(lens, dataset_id, shown)
     owners, teams = owners_of(lens, [fact])[dataset_id], directory(lens)
     return results.DatasetDetail(
         id=public_id(dataset_id),
@@ -58,13 +56,13 @@ def dataset_detail(lens: Lens, dataset_id: int) -> results.DatasetDetail:
         tags=note.tags,
         url=described.get("url"),
         properties=described.get("properties", {}),
-        loaded_at=moment(lens.connection.scalar(loaded_at)),
+        loaded_at=moment(lens.run(_LOADED_AT, dataset=dataset_id).scalar()),
         gap=fact.gap,
         columns=_columns(
             lens,
             fact,
             meanings,
-            {job for job, each in writers.items() if not _may_read_code(lens, each.dag_id)},
+            {job for job, each in writers.items() if not may_read_code(lens, each.dag_id)},
         ),
         schema_history=_schema_history(lens, dataset_id),
         writers=sorted(writers.values(), key=lambda writer: writer.name),
@@ -73,21 +71,18 @@ def dataset_detail(lens: Lens, dataset_id: int) -> results.DatasetDetail:
     )
 
 
-def _may_read_code(lens: Lens, dag_id: str | None) -> bool:
-    return dag_id is None or lens.rights.may_read_code(dag_id)
-
-
 def _columns(
     lens: Lens, fact: DatasetFacts, meanings: Meanings, without_code: set[int]
 ) -> list[results.ColumnDetail]:
     listed = column_lineage(lens, [fact])[fact.id]
+    own = [KnownColumn(column.id, fact.id, column.name) for column in listed]
     source_ids = {source.dataset_id for column in listed for source in column.direct}
-    visible = bulk.fetch_by_id(lens.connection, datasets, source_ids - lens.hidden(source_ids))
-    notes = meanings.of_columns([KnownColumn(column.id, fact.id, column.name) for column in listed])
-    reaching = tags_reaching(lens, [fact.id])
-    inherited = {
-        key: sorted(reaching[key].difference(map(str.lower, note.tags))) for key, note in notes.items()
-    }
+    # These follow lineage a level at a time. Handed all that they could reach, they need one round.
+    copied = originals(lens, own)
+    meanings.load(source_ids.union(column.dataset_id for column in copied))
+    notes, visible = meanings.of_columns(copied), meanings.facts
+    reaching = tags_reaching(lens, ancestry(lens, [fact.id]))
+    inherited = {key: sorted(reaching[key].difference(map(str.lower, notes[key].tags))) for key, _, _ in own}
 
     def sources(column: ColumnLineage) -> list[results.ColumnSource]:
         found = [
@@ -139,79 +134,8 @@ def _schema_history(lens: Lens, dataset_id: int) -> list[results.SchemaVersion]:
     ]
 
 
-def _writer(lens: Lens, job_id: int, dataset_id: int) -> results.JobDetail:
-    connection = lens.connection
-    job = bulk.fetch_by_id(connection, jobs, [job_id])[job_id]
-    scope = bulk.fetch_by_id(connection, scopes, [job.scope_id])[job.scope_id]
-    query = select(claims.c.code_id, spans.c.basis, spans.c.reading_id).where(
-        claims.c.output_id == dataset_id
-    )
-    query = lens.held(query, claims.c.id).where(spans.c.job_id == job_id).order_by(spans.c.valid_from.desc())
-    held = connection.execute(query).all()
-    its_runs = recent_runs(lens, job_id, _RUNS_SHOWN)
-    launch = next((run for run in its_runs if run.dag_id), None)
-    dag_id, task_id = (
-        (launch.dag_id, launch.task_id) if launch else (scope.dag_id, job.key if scope.dag_id else None)
-    )
-    may_read = _may_read_code(lens, dag_id)
-    code = bulk.fetch_by_id(connection, codes, [held[0].code_id]).get(held[0].code_id) if may_read else None
-    rows_written = _rows_written(lens, dataset_id, its_runs)
-    return results.JobDetail(
-        name=job.name,
-        kind=job.kind,
-        operator=job.operator,
-        scope=scope.name,
-        dag_id=dag_id,
-        task_id=task_id,
-        schedule=job.schedule or _schedule_of(lens, dag_id, task_id),
-        owners=json.loads(job.owners or "[]"),
-        code=results.CodeView.model_validate(code._asdict()) if code else None,
-        statements=_statements(lens, [span.reading_id for span in held]) if may_read else [],
-        from_run=any(span.basis == "run" for span in held),
-        runs=[summarise(run, rows_written.get(run.id)) for run in its_runs],
-    )
-
-
-def _schedule_of(lens: Lens, dag_id: str | None, task_id: str | None) -> str | None:
-    query = select(jobs.c.schedule).join(scopes, scopes.c.id == jobs.c.scope_id)
-    return (
-        lens.connection.scalar(query.where(scopes.c.dag_id == dag_id, jobs.c.key == task_id))
-        if dag_id
-        else None
-    )
-
-
-def _rows_written(lens: Lens, dataset_id: int, its_runs: list[Any]) -> dict[int, int]:
-    if not its_runs:
-        return {}
-    query = (
-        select(measurements.c.run_id, func.sum(measurements.c.rows_written))
-        .where(measurements.c.dataset_id == dataset_id, measurements.c.at >= its_runs[-1].at)
-        .group_by(measurements.c.run_id)
-    )
-    return dict(lens.fetch(query, measurements.c.run_id, [run.id for run in its_runs]))
-
-
-def _statements(lens: Lens, reading_ids: list[int]) -> list[str]:
-    stored = bulk.fetch_by_id(lens.connection, readings, reading_ids[:_STATEMENTS_SHOWN])
-    texts = (
-        statement["sql"].strip()
-        for reading_id in reading_ids[:_STATEMENTS_SHOWN]
-        for statement in json.loads(stored[reading_id].lineage)["statements"]
-    )
-    return list(dict.fromkeys(texts))[:_STATEMENTS_SHOWN]
-
-
 def _checks(lens: Lens, dataset_id: int) -> list[results.Check]:
-    query = (
-        jobs.select()
-        .join(scopes, scopes.c.id == jobs.c.scope_id)
-        .outerjoin(timelines, timelines.c.id == jobs.c.id)
-        .where(jobs.c.subject_id == dataset_id, scopes.c.environment == lens.environment)
-        .where(timelines.c.retired.is_not(True))
-        .order_by(jobs.c.name)
-    )
-    checks = [job for job in lens.connection.execute(query) if job.id not in lens.rights.hidden_jobs]
+    checks = [job for job in lens.run(_CHECKS, dataset=dataset_id) if job.id not in lens.rights.hidden_jobs]
     latest = last_runs(lens, [job.id for job in checks])
     return [
         results.Check(

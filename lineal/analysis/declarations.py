@@ -3,20 +3,26 @@
 from functools import cache
 
 from pydantic import TypeAdapter
+from sqlalchemy import select
 
-from lineal.analysis.lens import Lens
+from lineal.analysis.lens import ENVIRONMENT, Lens, once_per_lens
 from lineal.model.declared import Declarations
 from lineal.store.tables import declarations, scopes
 
+_FILES = (
+    select(declarations.c.content)
+    .join(scopes, scopes.c.id == declarations.c.scope_id)
+    .where(scopes.c.environment == ENVIRONMENT)
+    .order_by(scopes.c.name)
+)
 
+
+@once_per_lens
 def declared(lens: Lens) -> Declarations:
     """All files' declarations in this environment, joined in the order of the files' names."""
-    query = declarations.select().join(scopes, scopes.c.id == declarations.c.scope_id)
     joined = Declarations()
-    for row in lens.connection.execute(
-        query.where(scopes.c.environment == lens.environment).order_by(scopes.c.name)
-    ):
-        one = _adapter().validate_json(row.content)
+    for content in lens.run(_FILES).scalars():
+        one = _adapter().validate_json(content)
         joined.teams += one.teams
         joined.annotations += one.annotations
         joined.glossary += one.glossary

@@ -14,17 +14,30 @@ from lineal.analysis.rename_evidence import RenameEvidence
 from lineal.analysis.schema_changes import ColumnChange, compare
 from lineal.model import identity
 from lineal.model.results import DriftEvent
-from lineal.store import bulk
 from lineal.store.ids import public_id
+from lineal.store.keys import one_of
 from lineal.store.schema_history import Version, load_versions
 from lineal.store.tables import datasets, jobs, runs, schema_versions
 
 _OPPOSITES = {"added": "removed", "removed": "added", "renamed": "renamed", "retyped": "retyped"}
+_PINNED = ("job", "run", "commit", "dag_id", "task_id", "dag_run_id")
+_PINS = (
+    select(runs.c.id, runs.c.job_id, jobs.c.name, runs.c.name, *(runs.c[name] for name in _PINNED[2:]))
+    .join(jobs, jobs.c.id == runs.c.job_id)
+    .where(one_of(runs.c.id))
+)
+_CHANGED = (
+    select(schema_versions.c.dataset_id).group_by(schema_versions.c.dataset_id).having(func.count() > 1)
+)
+_CHANGED_AMONG = datasets.select().where(
+    datasets.c.id.in_(_CHANGED.where(one_of(schema_versions.c.dataset_id)))
+)
 
 
 @dataclass
 class Drift:
     dataset_id: int
+    name: str
     change: ColumnChange
     previous: Version
     version: Version
@@ -41,20 +54,14 @@ def drift_events(
 ) -> list[DriftEvent]:
     """The changes to these datasets, or to all, newest first."""
     if dataset_ids is None:
-        repeated = (
-            select(schema_versions.c.dataset_id)
-            .group_by(schema_versions.c.dataset_id)
-            .having(func.count() > 1)
-        )
-        dataset_ids = lens.present(lens.connection.scalars(repeated).all())
+        dataset_ids = lens.present(lens.run(_CHANGED).scalars().all())
     found = find_drift(lens, dataset_ids)
-    names = bulk.fetch_by_id(lens.connection, datasets, {drift.dataset_id for drift in found})
-    found = sorted(found, key=lambda drift: (-drift.version.since, names[drift.dataset_id].name))[:limit]
+    found = sorted(found, key=lambda drift: (-drift.version.since, drift.name))[:limit]
     pins = pinned_runs(lens, {drift.version.run_id for drift in found})
     events = []
     for drift in found:
         event = DriftEvent(
-            dataset=names[drift.dataset_id].name,
+            dataset=drift.name,
             dataset_id=public_id(drift.dataset_id),
             at=moment(drift.version.since),
             reverts=moment(drift.reverts),
@@ -71,14 +78,13 @@ def drift_events(
 
 
 def find_drift(lens: Lens, dataset_ids: Collection[int]) -> list[Drift]:
-    histories = {
-        key: each for key, each in load_versions(lens.connection, dataset_ids).items() if len(each) > 1
-    }
+    changed = {dataset.id: dataset for dataset in lens.rows(_CHANGED_AMONG, dataset_ids)}
+    histories = load_versions(lens.connection, changed) if changed else {}
     found = []
-    for dataset_id, dataset in bulk.fetch_by_id(lens.connection, datasets, histories).items():
+    for dataset_id, dataset in changed.items():
         dialect = identity.dialect_of(dataset.instance) or ""
         own = [
-            Drift(dataset_id, change, previous, version)
+            Drift(dataset_id, dataset.name, change, previous, version)
             for previous, version in pairwise(histories[dataset_id])
             if lens.as_of is None or version.since <= lens.as_of
             for change in compare(
@@ -95,12 +101,10 @@ def find_drift(lens: Lens, dataset_ids: Collection[int]) -> list[Drift]:
 
 def pinned_runs(lens: Lens, run_ids: Collection[int]) -> dict[int, dict[str, Any]]:
     """For each run, the fields that pin a change on it; empty ones if it is unknown or hidden."""
-    fields = ("job", "run", "commit", "dag_id", "task_id", "dag_run_id")
-    pins: dict[int, dict[str, Any]] = defaultdict(lambda: dict.fromkeys(fields))
-    query = select(runs.c.id, runs.c.job_id, jobs.c.name, runs.c.name, *(runs.c[name] for name in fields[2:]))
-    for row in lens.fetch(query.join(jobs, jobs.c.id == runs.c.job_id), runs.c.id, run_ids):
+    pins: dict[int, dict[str, Any]] = defaultdict(lambda: dict.fromkeys(_PINNED))
+    for row in lens.rows(_PINS, run_ids):
         if row.job_id not in lens.rights.hidden_jobs and row.dag_id not in lens.rights.hidden_dags:
-            pins[row.id] = dict(zip(fields, row[2:], strict=True))
+            pins[row.id] = dict(zip(_PINNED, row[2:], strict=True))
     return pins
 
 

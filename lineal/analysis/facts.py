@@ -7,14 +7,27 @@ from typing import Any
 
 from sqlalchemy import select
 
-from lineal.analysis.lens import Lens
+from lineal.analysis.lens import Lens, described, held
 from lineal.model import identity
 from lineal.model.flows import UNLINKED
 from lineal.model.reasons import NO_COLUMN_LINEAGE, SEED, SOURCE
-from lineal.store import bulk
+from lineal.store.keys import one_of
 from lineal.store.tables import claims, datasets, descriptions, spans
 
 RESTRICTED = "restricted"
+_NAMES = select(datasets.c.id, datasets.c.name, datasets.c.label, datasets.c.instance).where(
+    one_of(datasets.c.id)
+)
+_WRITTEN = (
+    held(select(claims.c.output_id, claims.c.output_type, claims.c.gap, spans.c.job_id), claims.c.id)
+    .where(one_of(claims.c.output_id))
+    .order_by(spans.c.valid_from, claims.c.id)
+)
+_DESCRIPTIONS = (
+    described(select(descriptions.c.dataset_id, descriptions.c.scope_id, descriptions.c.content))
+    .where(one_of(descriptions.c.dataset_id))
+    .order_by(descriptions.c.scope_id)
+)
 
 
 @dataclass
@@ -44,13 +57,12 @@ class DatasetFacts:
 def describe(lens: Lens, dataset_ids: Collection[int]) -> dict[int, DatasetFacts]:
     """Facts about each dataset, whether or not the viewer may see it."""
     facts = {
-        row.id: DatasetFacts(row.id, row.name, row.label, row.instance, _plain_type(row.instance))
-        for row in bulk.fetch_by_id(lens.connection, datasets, dataset_ids).values()
+        key: DatasetFacts(key, name, label, instance, _plain_type(instance))
+        for key, name, label, instance in lens.rows(_NAMES, dataset_ids)
     }
-    query = select(claims.c.output_id, claims.c.output_type, claims.c.gap, spans.c.job_id)
-    query = lens.held(query, claims.c.id).order_by(spans.c.valid_from, claims.c.id)
-    written = lens.fetch(query, claims.c.output_id, facts)
-    explained = {row.output_id for row in written if row.gap is None}
+    written = lens.rows(_WRITTEN, facts)
+    explained = {dataset_id for dataset_id, _, gap, _ in written if gap is None}
+    shown = {job_id for *_, job_id in written} - lens.rights.hidden_jobs
     for dataset_id, output_type, gap, job_id in written:
         fact = facts[dataset_id]
         fact.writers.add(job_id)
@@ -58,12 +70,11 @@ def describe(lens: Lens, dataset_ids: Collection[int]) -> dict[int, DatasetFacts
             fact.type = output_type
         # A task's outlet often stands for what the dbt that it launches, or its own SQL, writes.
         is_echo = gap == NO_COLUMN_LINEAGE and dataset_id in explained
-        if job_id not in lens.rights.hidden_jobs and not is_echo:
+        if job_id in shown and not is_echo:
             fact.reason = max(gap, fact.reason, key=_urgency)
-    query = lens.described(descriptions.select()).order_by(descriptions.c.scope_id)
-    for row in lens.fetch(query, descriptions.c.dataset_id, facts):
-        if row.scope_id not in lens.rights.hidden_scopes:
-            _add_description(facts[row.dataset_id], json.loads(row.content))
+    for dataset_id, scope_id, content in lens.rows(_DESCRIPTIONS, facts):
+        if scope_id not in lens.rights.hidden_scopes:
+            _add_description(facts[dataset_id], json.loads(content))
     return facts
 
 
@@ -84,9 +95,9 @@ def _add_description(fact: DatasetFacts, content: dict[str, Any]) -> None:
         elif not known:
             fact.description[name] = value
     # A source is described as a table even where Lineal saw it made as a view.
-    described = fact.description.get("type")
-    if described and not (described == "table" and fact.type == "view"):
-        fact.type = described
+    stated = fact.description.get("type")
+    if stated and not (stated == "table" and fact.type == "view"):
+        fact.type = stated
 
 
 def _plain_type(instance: str) -> str:

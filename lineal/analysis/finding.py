@@ -3,28 +3,47 @@
 import difflib
 import json
 from collections.abc import Collection
-from functools import reduce
-from operator import add
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Integer, cast, exists, func, select
+from sqlalchemy import Text, bindparam, exists, func, select, union
 
-from lineal.analysis.lens import Lens, moment
+from lineal.analysis.column_lineage import current_columns
+from lineal.analysis.lens import MAY_BE_PRESENT, Lens, held, moment
+from lineal.analysis.name_index import first_present, name_index, named
 from lineal.analysis.patterns import names_match
 from lineal.analysis.walk import Place
 from lineal.errors import AmbiguousNameError, NotFoundError
 from lineal.ingest.scopes import REPLACED
 from lineal.model import identity
-from lineal.store import bulk, naming
+from lineal.store import naming
+from lineal.store.keys import one_of
 from lineal.store.schema_history import load_histories
 from lineal.store.tables import claim_columns, column_edges, columns, datasets, descriptions, scopes, spans
 
 _MOST_LISTED = 10
 _MOST_COMPARED = 5000
 _MOST_LIKE = 200
-_PIECES = 4
-_unindexed_name = columns.c.folded.concat("")
-"""Within a table, so that SQLite does not start from every column called `id`."""
+
+_DATASET_OF = select(columns.c.dataset_id).where(columns.c.id == bindparam("column"))
+_COLUMNS = (
+    select(columns.c.id, columns.c.dataset_id, columns.c.name, datasets.c.name, datasets.c.instance)
+    .join(datasets, datasets.c.id == columns.c.dataset_id)
+    .limit(bindparam("most"))
+)
+_LOW, _HIGH = bindparam("low", type_=Text), bindparam("high", type_=Text)
+_COLUMNS_ANYWHERE = _COLUMNS.where(
+    columns.c.folded >= _LOW, columns.c.folded <= _HIGH, MAY_BE_PRESENT
+).order_by(columns.c.folded)
+_unindexed = columns.c.folded.concat("")
+"""Within a table, so that the database does not start from every column called `id`."""
+_COLUMNS_WITHIN = _COLUMNS.where(one_of(columns.c.dataset_id), _unindexed >= _LOW, _unindexed <= _HIGH)
+_IN_USE = union(
+    *(
+        held(select(key), key.table.c.claim_id).where(one_of(key))
+        for key in (column_edges.c.source_id, claim_columns.c.column_id)
+    )
+)
+"""Columns that a job still reads or writes, although no schema may have them."""
 
 
 class Match(NamedTuple):
@@ -44,16 +63,15 @@ def find(lens: Lens, name: str, *, datasets_only: bool = False) -> Place:
     matches: list[Match] = []
     for spelling in naming.spellings(typed):
         matches = matches or _matches(lens, spelling, datasets_only)
-    if not matches and "://" in typed:
-        bare = typed.rpartition("/")[2]
-        found = _matches(lens, bare, datasets_only)
-        matches = [match for match in found if match.qualified_name.lower() == typed.lower()]
-    matches = matches or _by_title(lens, typed, datasets_only)
+    matches = matches or _by_instance(lens, typed, datasets_only) or _by_title(lens, typed, datasets_only)
     if not matches:
         if datasets_only and _matches(lens, typed, datasets_only=False):
             raise NotFoundError(f"{typed!r} is a column. Give the name of its dataset.")
         raise NotFoundError(_unknown(lens, typed))
     best = list(naming.closest_spelled(typed, matches))
+    if best[0].instance == identity.ASSETS or naming.last_word(typed) == typed.lower():
+        # An asset or a topic is often named after a table, so its whole name is no better than that ending.
+        best += [each for each in matches if each.instance != best[0].instance and each not in best]
     if len(best) > 1:
         raise AmbiguousNameError(_ambiguous(typed, best))
     return best[0].place
@@ -77,8 +95,7 @@ def find_by_id(lens: Lens, public_id: str) -> Place:
         row_id = int(public_id, 16) & (1 << 63) - 1
     except ValueError:
         row_id = 0
-    column = bulk.fetch_by_id(lens.connection, columns, [row_id]).get(row_id)
-    place = Place(row_id, column.dataset_id if column else row_id)
+    place = Place(row_id, lens.run(_DATASET_OF, column=row_id).scalar() or row_id)
     if not lens.present([place.dataset_id]):
         raise NotFoundError("There is no such dataset or column, or you may not read the DAGs that use it.")
     return place
@@ -89,30 +106,13 @@ def search(lens: Lens, text: str, limit: int = 20) -> list[Place]:
     folded = text.strip().lower()
     if not folded:
         return []
-    backwards = folded[::-1]
-    query = (
-        select(datasets.c.id)
-        .where(datasets.c.ending.contains(backwards, autoescape=True))
-        .order_by(
-            ~naming.starts_with(datasets.c.ending, backwards), func.length(datasets.c.name), datasets.c.name
-        )
-    )
-    places = [Place.of_dataset(row.id) for row in _first_present(lens, query, limit)]
+    rows = first_present(lens, name_index(lens).matching(folded), limit)
+    places = [Place.of_dataset(row.id) for row in rows]
     if len(places) < limit:
         table, _, start = folded.rpartition(".")
-        candidates = _columns(lens, table, naming.starts_with(columns.c.folded, start), limit * 3)
+        candidates = _columns(lens, table, start, start + naming.LAST_LETTER, limit * 3)
         places += [match.place for match in sorted(candidates)]
     return places[:limit]
-
-
-def _first_present(lens: Lens, query: bulk.Query, count: int) -> list[Any]:
-    """The first rows of an ordered query of datasets. Only if some are absent does SQL test them all."""
-    rows = lens.connection.execute(query.limit(count)).all()
-    present = lens.present([row.id for row in rows])
-    if len(present) < len(rows) == count:
-        rows = lens.connection.execute(query.where(lens.may_be_present).limit(count * 3)).all()
-        present = lens.present([row.id for row in rows])
-    return [row for row in rows if row.id in present][:count]
 
 
 def _matches(lens: Lens, name: str, datasets_only: bool) -> list[Match]:
@@ -122,15 +122,21 @@ def _matches(lens: Lens, name: str, datasets_only: bool) -> list[Match]:
     if datasets_only or (matches and "." not in folded):
         return matches
     for table, column in naming.column_splits(folded):
-        matches += _columns(lens, table, _unindexed_name == column)
-    return matches or _columns(lens, "", columns.c.folded == folded, _MOST_COMPARED)
+        matches += _columns(lens, table, column, column)
+    return matches or _columns(lens, "", folded, folded)
+
+
+def _by_instance(lens: Lens, typed: str, datasets_only: bool) -> list[Match]:
+    found = _matches(lens, typed.rpartition("/")[2], datasets_only) if "/" in typed else []
+    return [match for match in found if match.qualified_name.lower() == typed.lower()]
 
 
 def _by_title(lens: Lens, typed: str, datasets_only: bool = False) -> list[Match]:
     """A metric or BI asset, or its field, typed without `PROJECT.KIND:`, or by a metric's label."""
     folded = typed.lower()
-    rows = lens.connection.execute(datasets.select().where(datasets.c.instance == identity.ASSETS))
-    prefixed = [row for row in rows if ":" in row.name]
+    prefixed = [
+        row for row in named(lens, name_index(lens).containing(":")) if row.instance == identity.ASSETS
+    ]
     titles = {(row.id, row.name.lower().partition(":")[2]) for row in prefixed}
     query = lens.described(select(descriptions.c.dataset_id, descriptions.c.content))
     metrics = [row.id for row in prefixed if ".metric:" in row.name]
@@ -151,35 +157,25 @@ def _datasets(lens: Lens, ending: str) -> list[Match]:
     return [Match(row.name, row.instance, Place.of_dataset(row.id)) for row in rows if row.id in present]
 
 
-def _columns(lens: Lens, table: str, condition: ColumnElement[bool], limit: int | None = None) -> list[Match]:
-    query = select(columns.c.id, columns.c.dataset_id, columns.c.name, datasets.c.name, datasets.c.instance)
-    query = query.join(datasets, datasets.c.id == columns.c.dataset_id).where(condition).limit(limit)
-    if table:
-        rows = lens.fetch(query, columns.c.dataset_id, [match.place.id for match in _datasets(lens, table)])
+def _columns(lens: Lens, table: str, low: str, high: str, most: int = _MOST_COMPARED) -> list[Match]:
+    """Those whose name in lower case lies between `low` and `high`, of any dataset if no table is named."""
+    within = [match.place.id for match in _datasets(lens, table)] if table else lens.few_datasets
+    if within is None:
+        rows = list(lens.run(_COLUMNS_ANYWHERE, low=low, high=high, most=most))
     else:
-        rows = list(lens.connection.execute(query.where(lens.may_be_present)))
+        rows = lens.rows(_COLUMNS_WITHIN, within, low=low, high=high, most=most)
+    if not rows:
+        return []
     present = lens.present({row[1] for row in rows})
     histories = load_histories(lens.connection, present, lens.environment)
     now = {dataset_id: history.columns_at(lens.as_of) or {} for dataset_id, history in histories.items()}
     rows = [row for row in rows if row[1] in present]
-    used = _in_use(lens, {row[0] for row in rows if row[2] not in now[row[1]]})
+    used = {key for (key,) in lens.rows(_IN_USE, [row[0] for row in rows if row[2] not in now[row[1]]])}
     return [
         Match(f"{dataset}.{name}", instance, Place(column_id, dataset_id))
         for column_id, dataset_id, name, dataset, instance in rows
         if name in now[dataset_id] or column_id in used
     ]
-
-
-def _in_use(lens: Lens, column_ids: set[int]) -> set[int]:
-    """Columns that a job still reads or writes, although no schema has them."""
-    return {
-        row[0]
-        for key, table in (
-            (column_edges.c.source_id, column_edges),
-            (claim_columns.c.column_id, claim_columns),
-        )
-        for row in lens.fetch(lens.held(select(key), table.c.claim_id), key, column_ids)
-    }
 
 
 def suggestions(lens: Lens, name: str) -> list[str]:
@@ -193,9 +189,15 @@ def suggestions(lens: Lens, name: str) -> list[str]:
 
 
 def _told_apart(matches: list[Match]) -> list[str]:
-    names = [match.name for match in matches]
-    spelled = (each.qualified_name if names.count(each.name) > 1 else each.name for each in matches[:200])
-    return sorted(spelled)[:_MOST_LISTED]
+    some = matches[:200]
+
+    def spelled(match: Match) -> str:
+        elsewhere = (other.name for other in some if other.instance != match.instance)
+        return (
+            match.qualified_name if any(names_match(match.name, each) for each in elsewhere) else match.name
+        )
+
+    return sorted(map(spelled, some))[:_MOST_LISTED]
 
 
 def _ambiguous(typed: str, matches: list[Match]) -> str:
@@ -221,27 +223,15 @@ def _near_matches(lens: Lens, typed: str) -> list[str]:
     table, _, _ = typed.rpartition(".")
     tables = _like(lens, table)
     close = {tables[name]: name for name in _closest(tables, table)}
-    their_columns = [
-        f"{close[dataset_id]}.{column}"
-        for dataset_id, history in load_histories(lens.connection, close, lens.environment).items()
-        for column in history.columns_at(lens.as_of) or ()
-    ]
+    their_columns = (
+        f"{close[key]}.{column}" for key, names in current_columns(lens, close).items() for column in names
+    )
     return _closest({*_like(lens, typed), *their_columns}, typed)[:5]
 
 
 def _like(lens: Lens, typed: str) -> dict[str, int]:
-    """The present datasets whose names hold the most pieces of this one, as a slip spoils few pieces."""
-    if not typed:
-        return {}
-    backwards = typed[::-1]
-    size = max(2, -(-len(backwards) // _PIECES))
-    pieces = [backwards[start : start + size] for start in range(0, len(backwards), size)]
-    shared = reduce(
-        add, (cast(datasets.c.ending.contains(each, autoescape=True), Integer) for each in pieces)
-    )
-    query = select(datasets.c.id, datasets.c.name)
-    query = query.order_by(shared.desc(), func.length(datasets.c.name), datasets.c.name)
-    return {row.name: row.id for row in _first_present(lens, query, _MOST_LIKE)}
+    rows = first_present(lens, name_index(lens).like(typed), _MOST_LIKE) if typed else []
+    return {row.name: row.id for row in rows}
 
 
 def _closest(names: Collection[str], typed: str) -> list[str]:

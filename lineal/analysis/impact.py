@@ -12,10 +12,11 @@ from lineal.analysis.lens import Lens
 from lineal.analysis.owners import Ownership
 from lineal.analysis.spread import Hit, Signal, Spread, Verdict
 from lineal.analysis.tasks import launching_tasks
+from lineal.analysis.trace import COLUMN_NAMES
 from lineal.analysis.walk import Place
 from lineal.model.impact import Affected, ChangeKind, Effect, Impact, Unknown
 from lineal.store.ids import public_id
-from lineal.store.tables import columns, jobs
+from lineal.store.tables import jobs
 
 _LISTED_AS_THEIR_OUTPUT = ("model", "snapshot", "asset", "export", "view")
 _RANKS: dict[str, int] = {verdict: rank for rank, verdict in enumerate((*get_args(Effect), "unknown"))}
@@ -102,7 +103,7 @@ class _Report:
         self._facts = describe(lens, outputs | {signal.dataset_id for signal in spread.came_from})
         self._hidden = lens.hidden(self._facts)
         column_ids = {signal.id for signal in spread.came_from if signal.id != signal.dataset_id}
-        self._columns = dict(lens.fetch(select(columns.c.id, columns.c.name), columns.c.id, column_ids))
+        self._columns = dict(lens.rows(COLUMN_NAMES, column_ids))
         self._paths: dict[Signal | None, list[str]] = {None: []}
 
     def entries(

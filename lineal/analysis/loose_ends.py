@@ -11,7 +11,7 @@ from lineal.store.link_tables import loose_ends
 from lineal.store.tables import jobs, scopes
 
 _MOST_ADVISED = 20
-"""Finding near matches reads every dataset's name."""
+"""Finding near matches compares hundreds of names."""
 
 
 def find_loose_ends(lens: Lens, files: Collection[str] | None = None) -> list[LooseEnd]:

@@ -1,24 +1,51 @@
 """The datasets around some others, with the marks that a drawing of them shows."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 
 from lineal.analysis.drift import find_drift
 from lineal.analysis.facts import RESTRICTED, describe
-from lineal.analysis.lens import Lens
+from lineal.analysis.lens import Lens, held
 from lineal.analysis.runs import last_runs
-from lineal.analysis.trace import Surroundings, in_reading_order, name_places
-from lineal.analysis.walk import Place, Side, walk
+from lineal.analysis.trace import Position, in_reading_order, name_links, name_places, positions_of
+from lineal.analysis.walk import Place, Side, step
 from lineal.model.results import Graph, GraphNode
 from lineal.store.ids import NOTHING
+from lineal.store.keys import one_of
 from lineal.store.tables import claims, dataset_edges, jobs, launches, scopes, spans
 
 MAX_PER_SIDE = 2000
+_LINKS_EACH = 10
 RECENT_DRIFT_SECONDS = 30 * 86400
 _STATES_WORST_FIRST = ("failed", "upstream_failed", "running", "deferred", "warning", "success", "skipped")
+
+_edges = dataset_edges.c
+_ENDS = {"upstream": (_edges.target_id, _edges.source_id), "downstream": (_edges.source_id, _edges.target_id)}
+_NEIGHBOURS = {
+    side: held(select(far), _edges.claim_id).where(one_of(near), far != near, far != NOTHING)
+    for side, (near, far) in _ENDS.items()
+}
+_NEW_NEIGHBOURS = {
+    side: _NEIGHBOURS[side].where(~one_of(far, "known")).limit(bindparam("most"))
+    for side, (_, far) in _ENDS.items()
+}
+_NEIGHBOUR_COUNTS = {
+    side: _NEIGHBOURS[side].with_only_columns(near, func.count(far.distinct())).group_by(near)
+    for side, (near, far) in _ENDS.items()
+}
+_MADE_IN_RUNS = held(select(claims.c.output_id), claims.c.id).where(
+    one_of(spans.c.job_id), spans.c.basis == "run"
+)
+_DAGS = (
+    select(jobs.c.id, scopes.c.dag_id, launches.c.dag_id)
+    .join_from(jobs, scopes, scopes.c.id == jobs.c.scope_id)
+    .outerjoin(launches, launches.c.job_id == jobs.c.id)
+    .where(one_of(jobs.c.id))
+)
 
 
 @dataclass(frozen=True)
@@ -30,36 +57,73 @@ class Reach:
     nearest: int | None = None
 
 
-def marked_graph(lens: Lens, own: Sequence[int], reach: Reach, written: Collection[int] = ()) -> Graph:
-    starts = [Place.of_dataset(dataset_id) for dataset_id in own]
-    around = Surroundings(starts)
-    sides: dict[Side, int | None] = {"upstream": reach.up, "downstream": reach.down}
-    truncated = False
-    for side, depth in sides.items():
-        if depth is None and reach.nearest is not None:
-            depth = _hops_within(lens, starts, side, reach.nearest)
-        limit = len(starts) + MAX_PER_SIDE
-        truncated |= len(around.extend(lens, side, depth=depth, limit=limit).hops) >= limit
-    nodes = _marked(lens, around, written)
-    return Graph(nodes=in_reading_order(nodes.values()), edges=around.edges(lens, nodes), truncated=truncated)
+def marked_graph(
+    lens: Lens, own: Sequence[int], reach: Reach, written: Collection[int] | None = None
+) -> Graph:
+    """`written` are those of a DAG's `own` datasets that it does not just read."""
+    reached: dict[Side, dict[Place, int]] = {
+        "upstream": _hops(lens, own, own, "upstream", reach.up, reach.nearest),
+        "downstream": _hops(
+            lens, own, own if written is None else written, "downstream", reach.down, reach.nearest
+        ),
+    }
+    nodes = _marked(lens, positions_of(reached), written or ())
+    links = [link for link in step(lens, [*nodes], "upstream", ()) if link.source in nodes]
+    return Graph(
+        nodes=in_reading_order(nodes.values()),
+        edges=name_links(lens, links, nodes),
+        truncated=any(len(hops) >= len(own) + MAX_PER_SIDE for hops in reached.values()),
+    )
 
 
-def _hops_within(lens: Lens, starts: list[Place], side: Side, count: int) -> int | None:
-    """The most hops, and at least one, that add no more than `count` datasets. None if all of them do."""
-    hops = walk(lens, starts, side, limit=len(starts) + count + 1).hops
-    return max(1, max(hops.values()) - 1) if len(hops) > len(starts) + count else None
+def _hops(
+    lens: Lens, own: Sequence[int], main: Collection[int], side: Side, depth: int | None, nearest: int | None
+) -> dict[Place, int]:
+    """A first hop that is more than `nearest` is still taken, but only from the `main` datasets.
+
+    So a DAG that reads a hub does not open on all of the hub's other readers.
+    """
+    hops = dict.fromkeys(own, 0)
+    frontier: Collection[int] = own
+    for level in itertools.count(1) if depth is None else range(1, depth + 1):
+        if depth is not None or nearest is None:
+            frontier = _whole_hop(lens, frontier, side, hops)
+        elif (fitting := _small_hop(lens, frontier, side, hops, len(own) + nearest - len(hops))) is not None:
+            frontier = fitting
+        else:
+            frontier = _whole_hop(lens, set(own).intersection(main), side, hops) if level == 1 else []
+        frontier = sorted(frontier)[: len(own) + MAX_PER_SIDE - len(hops)]
+        if not frontier:
+            break
+        hops |= dict.fromkeys(frontier, level)
+    return {Place.of_dataset(key): level for key, level in hops.items()}
 
 
-def _marked(lens: Lens, around: Surroundings, written: Collection[int]) -> dict[Place, GraphNode]:
-    facts = describe(lens, [place.id for place in around.positions])
+def _whole_hop(lens: Lens, frontier: Collection[int], side: Side, known: Collection[int]) -> set[int]:
+    return {key for (key,) in lens.rows(_NEIGHBOURS[side], frontier)}.difference(known)
+
+
+def _small_hop(
+    lens: Lens, frontier: Collection[int], side: Side, known: Collection[int], room: int
+) -> set[int] | None:
+    """None if it has more datasets than there is room for, or far more links. Those are left unread."""
+    if room < 0:
+        return None
+    most = min(room + 1, MAX_PER_SIDE) * _LINKS_EACH
+    found = [key for (key,) in lens.rows(_NEW_NEIGHBOURS[side], frontier, known=known, most=most)]
+    return set(found) if len(found) < most and len(set(found)) <= room else None
+
+
+def _marked(lens: Lens, positions: dict[Place, Position], written: Collection[int]) -> dict[Place, GraphNode]:
+    facts = describe(lens, [place.id for place in positions])
     writers = {job_id for fact in facts.values() for job_id in fact.writers} - lens.rights.hidden_jobs
     states = {job_id: run.state for job_id, run in last_runs(lens, writers).items()}
     dags = _dags_of(lens, writers)
-    seen_made = _made_in_runs(lens, writers)
+    seen_made = {key for (key,) in lens.rows(_MADE_IN_RUNS, writers)}
     recent = _recent_changes(lens, facts)
-    inputs, outputs = (_neighbour_counts(lens, facts, side) for side in ("upstream", "downstream"))
+    inputs, outputs = (dict(lens.rows(query, facts)) for query in _NEIGHBOUR_COUNTS.values())
     nodes = {}
-    for place, node in name_places(lens, around.positions, facts).items():
+    for place, node in name_places(lens, positions, facts).items():
         if node.type == RESTRICTED:
             nodes[place] = GraphNode(**vars(node))
             continue
@@ -87,25 +151,8 @@ def _recent_changes(lens: Lens, dataset_ids: Collection[int]) -> dict[int, list[
     return recent
 
 
-def _neighbour_counts(lens: Lens, dataset_ids: Collection[int], side: Side) -> dict[int, int]:
-    edges = dataset_edges.c
-    near, far = (
-        (edges.target_id, edges.source_id) if side == "upstream" else (edges.source_id, edges.target_id)
-    )
-    query = lens.held(select(near, func.count(far.distinct())), edges.claim_id)
-    return dict(lens.fetch(query.where(far != near, far != NOTHING).group_by(near), near, dataset_ids))
-
-
-def _made_in_runs(lens: Lens, job_ids: set[int]) -> set[int]:
-    query = lens.held(select(claims.c.output_id), claims.c.id).where(spans.c.basis == "run")
-    return {row.output_id for row in lens.fetch(query, spans.c.job_id, job_ids)}
-
-
 def _dags_of(lens: Lens, job_ids: set[int]) -> dict[int, set[str]]:
-    own = select(jobs.c.id, scopes.c.dag_id).join(scopes, scopes.c.id == jobs.c.scope_id)
-    launched = lens.fetch(select(launches.c.job_id, launches.c.dag_id), launches.c.job_id, job_ids)
-    dags = defaultdict(set)
-    for job_id, dag_id in (*launched, *lens.fetch(own, jobs.c.id, job_ids)):
-        if dag_id and dag_id not in lens.rights.hidden_dags:
-            dags[job_id].add(dag_id)
+    dags: dict[int, set[str]] = defaultdict(set)
+    for job_id, *dag_ids in lens.rows(_DAGS, job_ids):
+        dags[job_id] |= set(filter(None, dag_ids)) - lens.rights.hidden_dags
     return dags

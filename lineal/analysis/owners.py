@@ -14,12 +14,14 @@ from lineal.analysis.lens import Lens
 from lineal.analysis.patterns import AnnotationIndex, names_match
 from lineal.analysis.tasks import launching_tasks
 from lineal.model.declared import Person, Team
+from lineal.store.keys import one_of
 from lineal.store.tables import jobs
 
 PLACEHOLDERS = frozenset(
     ("", "-", "?", "airflow", "n/a", "nobody", "none", "null", "tbd", "todo", "unassigned", "unknown")
 )
 _NAMED_ADDRESS = re.compile(r"[^<>]*<([^<>]+@[^<>]+)>")
+_OWNERS = select(jobs.c.id, jobs.c.owners).where(one_of(jobs.c.id), jobs.c.owners.is_not(None))
 
 
 class Directory:
@@ -131,8 +133,7 @@ class Ownership:
         yield from (each.owners for each in self._annotations.by_pattern(fact.name))
 
     def _own(self, job_ids: Collection[int]) -> dict[int, list[str]]:
-        query = select(jobs.c.id, jobs.c.owners).where(jobs.c.owners.is_not(None))
-        rows = self._lens.fetch(query, jobs.c.id, set(job_ids) - self._lens.rights.hidden_jobs)
+        rows = self._lens.rows(_OWNERS, set(job_ids) - self._lens.rights.hidden_jobs)
         return defaultdict(list, {job_id: self._real(json.loads(owners)) for job_id, owners in rows})
 
     def _real(self, owners: Iterable[str]) -> list[str]:

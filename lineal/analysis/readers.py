@@ -6,13 +6,33 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from lineal.analysis.lens import Lens
+from lineal.analysis.lens import Lens, held
 from lineal.analysis.walk import Place
 from lineal.model import identity
 from lineal.store.ids import NOTHING
+from lineal.store.keys import one_of
 from lineal.store.tables import claims, column_edges, columns, dataset_edges, datasets, jobs, spans
 
 TEST_KINDS = ("test", "freshness")
+
+_tables, _edges = dataset_edges.c, column_edges.c
+_OF_DATASETS = held(select(_tables.source_id, _tables.claim_id, _tables.opaque), _tables.claim_id).where(
+    one_of(_tables.source_id)
+)
+_OF_COLUMNS = held(
+    select(_edges.source_id, _edges.claim_id, _edges.target_id, _edges.relation, _edges.subtype),
+    _edges.claim_id,
+).where(one_of(_edges.source_id))
+_IS_ASSET = datasets.c.instance.is_not_distinct_from(identity.ASSETS) & (jobs.c.kind != "task")
+_TAKES_ANY_SHAPE = claims.c.replaces_schema | (claims.c.output_id == NOTHING) | (jobs.c.kind == "connector")
+_READERS = (
+    held(select(claims.c.id, spans.c.job_id), claims.c.id)
+    .add_columns(jobs.c.kind, jobs.c.scope_id, claims.c.output_id, _IS_ASSET)
+    .add_columns(claims.c.defines.is_not(None), _TAKES_ANY_SHAPE, claims.c.gap)
+    .join(jobs, jobs.c.id == spans.c.job_id)
+    .outerjoin(datasets, datasets.c.id == claims.c.output_id)
+    .where(one_of(claims.c.id))
+)
 
 
 class Reader(NamedTuple):
@@ -54,7 +74,9 @@ class Readers:
     def load(self, dataset_ids: Iterable[int], column_ids: Iterable[int]) -> None:
         found = self._load_datasets(set(dataset_ids).difference(self.of_dataset))
         found |= self._load_columns(set(column_ids).difference(self.of_column))
-        self._load_claims(found.difference(self.claims))
+        self.claims |= {
+            row[0]: Reader(*row) for row in self._lens.rows(_READERS, found.difference(self.claims))
+        }
 
     def columns_of(self, dataset_id: int) -> dict[int, str]:
         """The names of the dataset's columns that any job has ever used. Loads their uses."""
@@ -65,11 +87,10 @@ class Readers:
 
     def sources_of(self, column_ids: Collection[int]) -> dict[tuple[int, int], list[Place]]:
         """The direct sources of these columns, by claim and column."""
-        edges = column_edges.c
-        query = select(edges.claim_id, edges.target_id, edges.source_id, columns.c.dataset_id)
-        query = query.join(columns, columns.c.id == edges.source_id).where(edges.relation == "direct")
+        query = select(_edges.claim_id, _edges.target_id, _edges.source_id, columns.c.dataset_id)
+        query = query.join(columns, columns.c.id == _edges.source_id).where(_edges.relation == "direct")
         sources = defaultdict(list)
-        for claim_id, target, *source in self._lens.fetch(query, edges.target_id, column_ids):
+        for claim_id, target, *source in self._lens.fetch(query, _edges.target_id, column_ids):
             sources[claim_id, target].append(Place(*source))
         return sources
 
@@ -79,10 +100,8 @@ class Readers:
 
     def _load_datasets(self, wanted: set[int]) -> set[int]:
         self.of_dataset |= {dataset_id: {} for dataset_id in wanted}
-        edges = dataset_edges.c
-        query = self._lens.held(select(edges.source_id, edges.claim_id, edges.opaque), edges.claim_id)
         found = set()
-        for source, claim_id, opaque in self._lens.fetch(query, edges.source_id, wanted):
+        for source, claim_id, opaque in self._lens.rows(_OF_DATASETS, wanted):
             found.add(claim_id)
             self.of_dataset[source][claim_id] = opaque
             if opaque:
@@ -91,25 +110,8 @@ class Readers:
 
     def _load_columns(self, wanted: set[int]) -> set[int]:
         self.of_column |= {column_id: {} for column_id in wanted}
-        edges = column_edges.c
-        query = select(edges.source_id, edges.claim_id, edges.target_id, edges.relation, edges.subtype)
         found = set()
-        for source, claim_id, target, relation, subtype in self._lens.fetch(
-            self._lens.held(query, edges.claim_id), edges.source_id, wanted
-        ):
+        for source, claim_id, target, relation, subtype in self._lens.rows(_OF_COLUMNS, wanted):
             found.add(claim_id)
             self.of_column[source].setdefault(claim_id, []).append((target, relation, subtype))
         return found
-
-    def _load_claims(self, wanted: set[int]) -> None:
-        is_asset = datasets.c.instance.is_not_distinct_from(identity.ASSETS) & (jobs.c.kind != "task")
-        takes_any_shape = (
-            claims.c.replaces_schema | (claims.c.output_id == NOTHING) | (jobs.c.kind == "connector")
-        )
-        query = select(
-            *(claims.c.id, spans.c.job_id, jobs.c.kind, jobs.c.scope_id, claims.c.output_id, is_asset),
-            *(claims.c.defines.is_not(None), takes_any_shape, claims.c.gap),
-        ).select_from(claims)
-        query = self._lens.held(query, claims.c.id).join(jobs, jobs.c.id == spans.c.job_id)
-        query = query.outerjoin(datasets, datasets.c.id == claims.c.output_id)
-        self.claims |= {row[0]: Reader(*row) for row in self._lens.fetch(query, claims.c.id, wanted)}

@@ -1,13 +1,16 @@
 """What a user may not see."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Set
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from sqlalchemy import Connection, select
 
 from lineal.analysis.hidden_jobs import HiddenJobs
 from lineal.model.onlookers import QUERY_HISTORY, WAREHOUSE
+from lineal.store.keys import one_of, rows_of
+from lineal.store.stamps import kept_until_changed
 from lineal.store.tables import jobs, launches, scopes
 
 Role = Literal["user", "ci", "ingest"]
@@ -43,21 +46,26 @@ class Rights:
     """With hidden DAGs: the scopes whose word does not make one of `own_datasets` known."""
     own_datasets: Callable[[Collection[int]], set[int]] = field(default_factory=lambda: lambda _: set())
     """Which of these only hidden pipelines touch."""
+    shown_scopes: set[int] = field(default_factory=set)
+    """With hidden DAGs: all scopes but the hidden ones."""
+
+
+class _Pipelines(NamedTuple):
+    scopes_by_dag: dict[str, list[int]]
+    """A DAG's own, and those of the projects that it launches."""
+    of_dags: set[int]
+    of_no_dag: set[int]
+    onlookers: set[int]
 
 
 def rights_of(viewer: Viewer, connection: Connection) -> Rights:
-    launched = select(launches.c.dag_id).join(jobs, jobs.c.id == launches.c.job_id)
-    projects = select(scopes.c.id).where(scopes.c.dag_id.is_(None))
-    named = select(scopes.c.dag_id, scopes.c.id).where(scopes.c.dag_id.is_not(None))
-    query = launched.add_columns(jobs.c.scope_id).where(jobs.c.scope_id.in_(projects)).distinct()
-    rows = connection.execute(named.union_all(query)).all()
-    known = {dag_id for dag_id, _ in rows}
-    hidden_dags = known - viewer.readable_dags(known)
+    scopes_by_dag, of_dags, of_no_dag, onlookers = _pipelines(connection)
+    readable = viewer.readable_dags(set(scopes_by_dag))
+    hidden_dags = scopes_by_dag.keys() - readable
     if not hidden_dags:
         return Rights(may_read_code=viewer.may_read_code, caller=viewer.caller)
-    shown = {scope_id for dag_id, scope_id in rows if dag_id not in hidden_dags}
-    hidden_scopes = {scope_id for _, scope_id in rows} - shown
-    onlookers = set(connection.scalars(projects.where(scopes.c.source.in_((QUERY_HISTORY, WAREHOUSE)))))
+    shown = of_no_dag.union(*(scopes_by_dag.get(dag_id, ()) for dag_id in readable))
+    hidden_scopes = of_dags - shown
     hidden = HiddenJobs(connection, hidden_dags, hidden_scopes, onlookers)
     return Rights(
         hidden_dags,
@@ -67,4 +75,20 @@ def rights_of(viewer: Viewer, connection: Connection) -> Rights:
         viewer.caller,
         onlookers,
         hidden.own_datasets,
+        shown,
     )
+
+
+@kept_until_changed("scopes", "launches")
+def _pipelines(connection: Connection) -> _Pipelines:
+    every = connection.execute(select(scopes.c.dag_id, scopes.c.id, scopes.c.source)).all()
+    projects = {key: source for dag_id, key, source in every if dag_id is None}
+    launched = select(launches.c.dag_id, jobs.c.scope_id).join(jobs, jobs.c.id == launches.c.job_id)
+    launched = launched.where(one_of(jobs.c.scope_id)).distinct()
+    scopes_by_dag = defaultdict(list)
+    for dag_id, scope_id, *_ in (*every, *rows_of(connection, launched, projects)):
+        if dag_id is not None:
+            scopes_by_dag[dag_id].append(scope_id)
+    of_dags: set[int] = set().union(*scopes_by_dag.values())
+    onlookers = {key for key, source in projects.items() if source in (QUERY_HISTORY, WAREHOUSE)}
+    return _Pipelines(dict(scopes_by_dag), of_dags, projects.keys() - of_dags, onlookers)

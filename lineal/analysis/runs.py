@@ -1,29 +1,31 @@
 """The latest runs of jobs."""
 
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, or_, select
 
-from lineal.analysis.lens import Lens, moment
+from lineal.analysis.lens import MOMENT, Lens, moment
 from lineal.model.results import RunSummary
-from lineal.store import bulk
+from lineal.store.bulk import Query
+from lineal.store.keys import one_of
 from lineal.store.tables import jobs, runs
+
+_IS_READABLE = or_(runs.c.dag_id.is_(None), ~one_of(runs.c.dag_id, "hidden_dags"))
+_NEWEST_FIRST = runs.select().where(runs.c.at <= MOMENT, _IS_READABLE).order_by(runs.c.at.desc())
+_RECENT = _NEWEST_FIRST.where(runs.c.job_id == bindparam("job")).limit(bindparam("count"))
 
 
 def last_runs(lens: Lens, job_ids: Collection[int], *conditions: Any) -> dict[int, Any]:
     """Each job's latest run, as a row of `runs`, among those that the viewer may see."""
-    latest = select(runs.c.id).where(runs.c.job_id == jobs.c.id, *_visible(lens), *conditions)
-    query = select(latest.order_by(runs.c.at.desc()).limit(1).scalar_subquery()).select_from(jobs)
-    run_ids = [
-        row[0] for row in lens.fetch(query, jobs.c.id, set(job_ids) - lens.rights.hidden_jobs) if row[0]
-    ]
-    return {row.job_id: row for row in lens.fetch(runs.select(), runs.c.id, run_ids)}
+    shown = set(job_ids) - lens.rights.hidden_jobs
+    rows = lens.rows(_latest(*conditions), shown, hidden_dags=lens.rights.hidden_dags)
+    return {run.job_id: run for run in rows}
 
 
 def recent_runs(lens: Lens, job_id: int, count: int) -> list[Any]:
-    query = runs.select().where(runs.c.job_id == job_id, *_visible(lens)).order_by(runs.c.at.desc())
-    return list(lens.connection.execute(query.limit(count)))
+    return list(lens.run(_RECENT, job=job_id, count=count, hidden_dags=lens.rights.hidden_dags))
 
 
 def summarise(run: Any, rows_written: int | None = None) -> RunSummary:
@@ -31,9 +33,9 @@ def summarise(run: Any, rows_written: int | None = None) -> RunSummary:
     return RunSummary.model_validate(run._asdict() | times | {"rows_written": rows_written})
 
 
-def _visible(lens: Lens) -> list[Any]:
-    hidden = lens.rights.hidden_dags
-    readable = (
-        [runs.c.dag_id.is_(None) | ~bulk.among(lens.connection, runs.c.dag_id, hidden)] if hidden else []
-    )
-    return readable if lens.as_of is None else [*readable, runs.c.at <= lens.as_of]
+@lru_cache(maxsize=16)
+def _latest(*conditions: Any) -> Query:
+    its_latest = _NEWEST_FIRST.with_only_columns(runs.c.id).where(runs.c.job_id == jobs.c.id, *conditions)
+    found = runs.alias()
+    query = select(found).join_from(jobs, found, found.c.id == its_latest.limit(1).scalar_subquery())
+    return query.where(one_of(jobs.c.id))

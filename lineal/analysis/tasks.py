@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 
 from lineal.analysis.code_gaps import code_gaps
-from lineal.analysis.lens import Lens
+from lineal.analysis.lens import ENVIRONMENT, Lens, held
 from lineal.analysis.runs import last_runs
 from lineal.model.observation import PASSING_STATES
 from lineal.store.ids import NOTHING
+from lineal.store.keys import one_of
 from lineal.store.tables import claims, jobs, launches, runs, scopes, spans, timelines
 
 UNDELIVERED_REMEDY = (
@@ -19,6 +20,20 @@ UNDELIVERED_REMEDY = (
 )
 _DELIVERY_SECONDS = 30
 """The scheduler's word that a task ended can overtake the task's own."""
+
+_TASKS = (
+    select(jobs.c.id, jobs.c.name, scopes.c.dag_id, jobs.c.key)
+    .join(scopes, scopes.c.id == jobs.c.scope_id)
+    .outerjoin(timelines, timelines.c.id == jobs.c.id)
+    .where(scopes.c.environment == ENVIRONMENT, scopes.c.dag_id.is_not(None))
+    .where(timelines.c.retired.is_not(True))
+)
+_TASKS_OF_DAGS = _TASKS.where(one_of(scopes.c.dag_id))
+_LAUNCHES = launches.select().where(one_of(launches.c.job_id))
+_UNREAD = held(select(spans.c.job_id, claims.c.gap).select_from(claims), claims.c.id).where(
+    one_of(spans.c.job_id), claims.c.output_id == NOTHING, claims.c.gap.startswith("unparsed")
+)
+_HAS_ENDED = runs.c.executed & runs.c.state.not_in(PASSING_STATES)
 
 
 class Task(NamedTuple):
@@ -30,20 +45,14 @@ class Task(NamedTuple):
 
 def current_tasks(lens: Lens, dag_ids: Collection[str] | None = None) -> list[Task]:
     """The tasks of these DAGs, or of all, that have not retired and that the viewer may see."""
-    query = (
-        select(jobs.c.id, jobs.c.name, scopes.c.dag_id, jobs.c.key)
-        .join(scopes, scopes.c.id == jobs.c.scope_id)
-        .outerjoin(timelines, timelines.c.id == jobs.c.id)
-        .where(scopes.c.environment == lens.environment, scopes.c.dag_id.is_not(None))
-        .where(timelines.c.retired.is_not(True))
-    )
-    rows = lens.connection.execute(query) if dag_ids is None else lens.fetch(query, scopes.c.dag_id, dag_ids)
-    return [Task(*row) for row in rows if row.id not in lens.rights.hidden_jobs]
+    rows = lens.run(_TASKS).all() if dag_ids is None else lens.rows(_TASKS_OF_DAGS, dag_ids)
+    shown = {row[0] for row in rows} - lens.rights.hidden_jobs
+    return [Task(*row) for row in rows if row[0] in shown]
 
 
 def launching_tasks(lens: Lens, job_ids: Collection[int]) -> dict[int, list[Task]]:
     """For each job, such as a dbt model, the current tasks other than itself that have run it."""
-    rows = lens.fetch(launches.select(), launches.c.job_id, job_ids)
+    rows = lens.rows(_LAUNCHES, job_ids)
     tasks = {(task.dag_id, task.task_id): task for task in current_tasks(lens, {row.dag_id for row in rows})}
     launchers = defaultdict(list)
     for job_id, dag_id, task_id in rows:
@@ -54,7 +63,7 @@ def launching_tasks(lens: Lens, job_ids: Collection[int]) -> dict[int, list[Task
 
 def ended_runs(lens: Lens, job_ids: Collection[int]) -> dict[int, Any]:
     """Each task's last try that ran and ended."""
-    return last_runs(lens, job_ids, runs.c.executed, runs.c.state.not_in(PASSING_STATES))
+    return last_runs(lens, job_ids, _HAS_ENDED)
 
 
 def is_undelivered(lens: Lens, run: Any) -> bool:
@@ -64,9 +73,7 @@ def is_undelivered(lens: Lens, run: Any) -> bool:
 def task_gaps(lens: Lens, job_ids: Collection[int]) -> dict[int, str]:
     """Why a task's lineage is missing, in whole or in part."""
     reasons = code_gaps(lens, job_ids)
-    unread = lens.held(select(spans.c.job_id, claims.c.gap).select_from(claims), claims.c.id)
-    unread = unread.where(claims.c.output_id == NOTHING, claims.c.gap.startswith("unparsed"))
-    for job_id, gap in lens.fetch(unread, spans.c.job_id, job_ids):
+    for job_id, gap in lens.rows(_UNREAD, job_ids):
         reasons[job_id] = f"Some of its SQL could not be read ({gap})."
     for job_id, run in ended_runs(lens, job_ids).items():
         if is_undelivered(lens, run):

@@ -7,12 +7,12 @@ from typing import Literal, TypeVar
 from sqlalchemy import select
 
 from lineal.analysis.facts import RESTRICTED, DatasetFacts, describe
-from lineal.analysis.lens import Lens
-from lineal.analysis.walk import MAX_NODES, Link, Place, Side, Walk, walk
+from lineal.analysis.lens import Lens, held
+from lineal.analysis.walk import MAX_NODES, Link, Place, Side, walk
 from lineal.model.reasons import SETTLED_REASONS
 from lineal.model.results import Edge, EdgeKind, Node, Trace
-from lineal.store import bulk
 from lineal.store.ids import public_id
+from lineal.store.keys import one_of
 from lineal.store.tables import claim_columns, columns, jobs
 
 Direction = Literal["up", "down", "both"]
@@ -24,6 +24,11 @@ _SIDES: dict[Direction, list[Side]] = {
     "down": ["downstream"],
     "both": ["upstream", "downstream"],
 }
+COLUMN_NAMES = select(columns.c.id, columns.c.name).where(one_of(columns.c.id))
+_JOB_NAMES = select(jobs.c.id, jobs.c.name).where(one_of(jobs.c.id))
+_REASONS = held(select(claim_columns.c.column_id, claim_columns.c.reason), claim_columns.c.claim_id).where(
+    one_of(claim_columns.c.column_id), claim_columns.c.reason.is_not(None)
+)
 
 
 def trace(
@@ -36,61 +41,47 @@ def trace(
     limit: int = MAX_NODES,
 ) -> Trace:
     relations = ("direct", "indirect") if indirect else ("direct",)
-    around = Surroundings([start])
-    for side in _SIDES[direction]:
-        around.extend(lens, side, depth=depth, relations=relations, limit=limit)
-    nodes = name_places(lens, around.positions)
+    walks = {
+        side: walk(lens, [start], side, depth=depth, relations=relations, limit=limit)
+        for side in _SIDES[direction]
+    }
+    nodes = name_places(lens, positions_of({side: each.hops for side, each in walks.items()}))
     return Trace(
-        nodes=in_reading_order(nodes.values()), edges=around.edges(lens, nodes), truncated=around.truncated
+        nodes=in_reading_order(nodes.values()),
+        edges=name_links(lens, {link for each in walks.values() for link in each.links}, nodes),
+        truncated=any(each.truncated for each in walks.values()),
     )
 
 
-class Surroundings:
-    """What walks from the same places reach."""
+def positions_of(reached: Mapping[Side, Mapping[Place, int]]) -> dict[Place, Position]:
+    """A place that lies on both sides goes to the nearer one."""
+    positions: dict[Place, Position] = {}
+    for side, its_hops in reached.items():
+        for place, hops in its_hops.items():
+            if place not in positions or hops < positions[place][0]:
+                positions[place] = hops, side if hops else "start"
+    return positions
 
-    def __init__(self, starts: Collection[Place]) -> None:
-        self._starts = starts
-        self._links: set[Link] = set()
-        self.positions: dict[Place, Position] = dict.fromkeys(starts, (0, "start"))
-        self.truncated = False
 
-    def extend(
-        self,
-        lens: Lens,
-        side: Side,
-        *,
-        depth: int | None,
-        limit: int,
-        relations: Collection[str] = ("direct",),
-    ) -> Walk:
-        walked = walk(lens, self._starts, side, depth=depth, relations=relations, limit=limit)
-        self._links |= walked.links
-        self.truncated |= walked.truncated
-        for place, hops in walked.hops.items():
-            if place not in self.positions or hops < self.positions[place][0]:
-                self.positions[place] = hops, side
-        return walked
-
-    def edges(self, lens: Lens, nodes: Mapping[Place, Node]) -> list[Edge]:
-        shown = {link.job_id for link in self._links} - lens.rights.hidden_jobs
-        job_names = dict(lens.fetch(select(jobs.c.id, jobs.c.name), jobs.c.id, shown))
-        grouped: dict[tuple[Place, Place, EdgeKind], set[str]] = defaultdict(set)
-        for source, target, kind, job_id in self._links:
-            grouped[source, target, kind].update([job_names[job_id]] if job_id in job_names else [])
-        edges = [
-            Edge.model_validate(
-                {
-                    "from": nodes[source].name,
-                    "to": nodes[target].name,
-                    "source_id": nodes[source].id,
-                    "target_id": nodes[target].id,
-                    "kind": kind,
-                    "jobs": sorted(names),
-                }
-            )
-            for (source, target, kind), names in grouped.items()
-        ]
-        return sorted(edges, key=lambda edge: (edge.source, edge.target, edge.kind, edge.source_id))
+def name_links(lens: Lens, links: Collection[Link], nodes: Mapping[Place, Node]) -> list[Edge]:
+    job_names = dict(lens.rows(_JOB_NAMES, {link.job_id for link in links} - lens.rights.hidden_jobs))
+    grouped: dict[tuple[Place, Place, EdgeKind], set[str]] = defaultdict(set)
+    for source, target, kind, job_id in links:
+        grouped[source, target, kind].update([job_names[job_id]] if job_id in job_names else [])
+    edges = [
+        Edge.model_validate(
+            {
+                "from": nodes[source].name,
+                "to": nodes[target].name,
+                "source_id": nodes[source].id,
+                "target_id": nodes[target].id,
+                "kind": kind,
+                "jobs": sorted(names),
+            }
+        )
+        for (source, target, kind), names in grouped.items()
+    ]
+    return sorted(edges, key=lambda edge: (edge.source, edge.target, edge.kind, edge.source_id))
 
 
 def name_places(
@@ -101,10 +92,8 @@ def name_places(
     facts = facts or describe(lens, dataset_ids)
     hidden = lens.hidden(dataset_ids)
     column_ids = [place.id for place in positions if place.is_column]
-    column_rows = bulk.fetch_by_id(lens.connection, columns, column_ids)
-    query = lens.held(select(claim_columns.c.column_id, claim_columns.c.reason), claim_columns.c.claim_id)
-    rows = lens.fetch(query.where(claim_columns.c.reason.is_not(None)), claim_columns.c.column_id, column_ids)
-    gaps = {column_id: reason for column_id, reason in rows if reason not in SETTLED_REASONS}
+    column_names = dict(lens.rows(COLUMN_NAMES, column_ids))
+    gaps = {key: reason for key, reason in lens.rows(_REASONS, column_ids) if reason not in SETTLED_REASONS}
     nodes = {}
     for number, (place, (hops, side)) in enumerate(positions.items()):
         fact = facts[place.dataset_id]
@@ -119,7 +108,7 @@ def name_places(
                 side=side,
             )
         elif place.is_column:
-            column = column_rows[place.id].name
+            column = column_names[place.id]
             node = Node(
                 id=public_id(place.id),
                 name=f"{fact.name}.{column}",

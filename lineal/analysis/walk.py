@@ -7,14 +7,41 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import select
 
-from lineal.analysis.lens import Lens
+from lineal.analysis.lens import Lens, held
 from lineal.model.reasons import SETTLED_REASONS
 from lineal.model.results import EdgeKind
+from lineal.store.bulk import Query
 from lineal.store.ids import NOTHING
+from lineal.store.keys import one_of
 from lineal.store.tables import claim_columns, claims, column_edges, columns, dataset_edges, spans
 
 Side = Literal["upstream", "downstream"]
 MAX_NODES = 50_000
+
+_tables, _edges = dataset_edges.c, column_edges.c
+_TABLE_LINKS = held(select(_tables.source_id, _tables.target_id, spans.c.job_id), _tables.claim_id)
+_TABLES: dict[Side, Query] = {
+    "downstream": _TABLE_LINKS.where(one_of(_tables.source_id)),
+    "upstream": _TABLE_LINKS.where(one_of(_tables.target_id)),
+}
+_OPAQUE_DOWN = _TABLES["downstream"].where(_tables.opaque)
+_OPAQUE_UP = _TABLES["upstream"].where(_tables.opaque).add_columns(_tables.claim_id)
+_COLUMN_LINKS = held(
+    select(_edges.source_id, _edges.target_id, _edges.relation, spans.c.job_id), _edges.claim_id
+)
+_COLUMNS_DOWN = (
+    _COLUMN_LINKS.add_columns(claims.c.output_id)
+    .join(claims, claims.c.id == _edges.claim_id)
+    .where(one_of(_edges.source_id))
+)
+_COLUMNS_UP = (
+    _COLUMN_LINKS.add_columns(columns.c.dataset_id)
+    .join(columns, columns.c.id == _edges.source_id)
+    .where(one_of(_edges.target_id))
+)
+_REASONS = select(claim_columns.c.claim_id, claim_columns.c.column_id, claim_columns.c.reason).where(
+    one_of(claim_columns.c.claim_id)
+)
 
 
 class Place(NamedTuple):
@@ -85,37 +112,26 @@ def step(lens: Lens, places: list[Place], side: Side, relations: Collection[str]
 
 
 def _dataset_links(lens: Lens, dataset_ids: list[int], side: Side) -> Iterator[Link]:
-    edges = dataset_edges.c
-    query = lens.held(select(edges.source_id, edges.target_id, spans.c.job_id), edges.claim_id)
-    key = edges.source_id if side == "downstream" else edges.target_id
-    for source, target, job_id in lens.fetch(query, key, dataset_ids):
+    for source, target, job_id in lens.rows(_TABLES[side], dataset_ids):
         if target != NOTHING:
             yield Link(Place(source, source), Place(target, target), "table", job_id)
 
 
 def _column_links_down(lens: Lens, places: dict[int, Place], relations: Collection[str]) -> Iterator[Link]:
-    edges = column_edges.c
-    query = select(edges.source_id, edges.target_id, claims.c.output_id, edges.relation, spans.c.job_id)
-    query = lens.held(query.join(claims, claims.c.id == edges.claim_id), edges.claim_id)
-    for source, target, output, relation, job_id in lens.fetch(query, edges.source_id, places):
+    for source, target, relation, job_id, output in lens.rows(_COLUMNS_DOWN, places):
         if target != NOTHING and relation in relations:
             yield Link(places[source], Place(target, output), relation, job_id)
     by_dataset = _by_dataset(places)
-    tables = dataset_edges.c
-    opaque = lens.held(select(tables.source_id, tables.target_id, spans.c.job_id), tables.claim_id)
-    for source, target, job_id in lens.fetch(opaque.where(tables.opaque), tables.source_id, by_dataset):
+    for source, target, job_id in lens.rows(_OPAQUE_DOWN, by_dataset):
         if target not in (NOTHING, source):
             yield from (Link(place, Place(target, target), "table", job_id) for place in by_dataset[source])
 
 
 def _column_links_up(lens: Lens, places: dict[int, Place], relations: Collection[str]) -> Iterator[Link]:
-    edges = column_edges.c
     by_dataset = _by_dataset(places)
-    query = select(edges.source_id, columns.c.dataset_id, edges.target_id, edges.relation, spans.c.job_id)
-    query = lens.held(query.join(columns, columns.c.id == edges.source_id), edges.claim_id)
     # What picks a dataset's rows bears on each of its columns.
     keys = [*places, *by_dataset] if "indirect" in relations else list(places)
-    for source, dataset_id, target, relation, job_id in lens.fetch(query, edges.target_id, keys):
+    for source, target, relation, job_id, dataset_id in lens.rows(_COLUMNS_UP, keys):
         if relation in relations:
             for place in by_dataset.get(target) or [places[target]]:
                 yield Link(Place(source, dataset_id), place, relation, job_id)
@@ -123,17 +139,10 @@ def _column_links_up(lens: Lens, places: dict[int, Place], relations: Collection
 
 
 def _opaque_links_up(lens: Lens, by_dataset: dict[int, list[Place]]) -> Iterator[Link]:
-    tables = dataset_edges.c
-    query = select(tables.source_id, tables.target_id, tables.claim_id, spans.c.job_id).where(tables.opaque)
-    opaque = lens.fetch(lens.held(query, tables.claim_id), tables.target_id, by_dataset)
-    explained = {
-        (row.claim_id, row.column_id)
-        for row in lens.fetch(
-            claim_columns.select(), claim_columns.c.claim_id, {row.claim_id for row in opaque}
-        )
-        if row.reason in SETTLED_REASONS
-    }
-    for source, target, claim_id, job_id in opaque:
+    opaque = lens.rows(_OPAQUE_UP, by_dataset)
+    reasons = lens.rows(_REASONS, {row.claim_id for row in opaque})
+    explained = {(claim_id, key) for claim_id, key, reason in reasons if reason in SETTLED_REASONS}
+    for source, target, job_id, claim_id in opaque:
         for place in by_dataset[target]:
             if (claim_id, place.id) not in explained and source != target:
                 yield Link(Place(source, source), place, "table", job_id)

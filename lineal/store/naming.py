@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Any, Protocol, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, and_, bindparam
+from sqlalchemy import Connection, bindparam
 
 from lineal.store.tables import datasets
 
 _QUOTES = dict.fromkeys(map(ord, '"`[]'))
-_LAST_LETTER = chr(0x10FFFF)
+LAST_LETTER = chr(0x10FFFF)
 _BY_ENDING = datasets.select().where(
     datasets.c.ending >= bindparam("low"), datasets.c.ending < bindparam("high")
 )
@@ -43,7 +43,7 @@ def datasets_ending_in(connection: Connection, ending: str) -> list[Any]:
     if not ending:
         return []
     start = ending.lower()[::-1]
-    rows = connection.execute(_BY_ENDING, {"low": start, "high": start + _LAST_LETTER})
+    rows = connection.execute(_BY_ENDING, {"low": start, "high": start + LAST_LETTER})
     return [row for row in rows if ending[0] == "/" or row.ending[len(start) :][:1] in ("", ".", "/")]
 
 
@@ -54,7 +54,3 @@ def closest_spelled(typed: str, matches: Sequence[Named]) -> Sequence[Named]:
         or [match for match in matches if match.name.lower() == typed.lower()]
         or matches
     )
-
-
-def starts_with(column: ColumnElement[str], start: str) -> ColumnElement[bool]:
-    return and_(column >= start, column < start + _LAST_LETTER)

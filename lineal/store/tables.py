@@ -6,12 +6,15 @@ from them in time order, which is why the order of arrival does not matter.
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, MetaData, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, MetaData, Table, Text, event, text
 
-REVISION = "0001"
+from lineal.store.stamps import create_triggers
+
+REVISION = "0002"
 """The latest migration. Knowing it here spares importing Alembic when the store is current."""
 
 metadata = MetaData()
+event.listen(metadata, "after_create", lambda _, connection, **__: create_triggers(connection))
 Json = Text
 Id = BigInteger().with_variant(Integer, "sqlite")
 # Range scans over names need byte order.
@@ -266,6 +269,7 @@ claim_columns = Table(
 
 schemas = Table("schemas", metadata, id_column(), required("columns", Json))
 
+_LOADED = text("loaded_at IS NOT NULL")
 measurements = link_table(
     "measurements",
     key_column("dataset_id"),
@@ -276,6 +280,7 @@ measurements = link_table(
     Column("loaded_at", Double),
     Column("row_count", BigInteger),
     Column("profiles", Json),
+    Index("measurements_by_load", "dataset_id", "loaded_at", sqlite_where=_LOADED, postgresql_where=_LOADED),
 )
 
 schema_versions = Table(

@@ -5,7 +5,7 @@ import pytest
 from lineal.analysis import dag_graph
 from lineal.questions.datasets import get_dag_graph, get_dataset_graph
 from lineal.questions.graph import get_asset
-from tests.support.observations import HOUR, START, ask, project, store_all, task_run
+from tests.support.observations import HOUR, START, ask, project, short, store_all, task_run
 
 
 @pytest.fixture(autouse=True)
@@ -38,6 +38,24 @@ def test_a_task_has_its_own_datasets_and_those_of_the_models_that_it_runs(store)
 def test_a_graph_opens_with_whole_hops(store, nearest, reached):
     graph = ask(store, get_dag_graph, "load", "first", nearest=nearest)
     assert (labels(graph), graph.truncated) == (reached, False)
+
+
+def test_a_graph_opens_without_the_other_readers_of_a_hub_that_it_reads(store):
+    store_all(
+        store, task_run("rest.t", 3, *(f"create table r{each} as select x from a" for each in range(5)))
+    )
+    graph = ask(store, get_dag_graph, "load", "first", nearest=3)
+    assert labels(graph) == "a b c d1 d2"
+    [hub] = (node for node in graph.nodes if node.label == "a")
+    assert hub.outputs == 6
+    assert labels(ask(store, get_dataset_graph, hub.id, nearest=3)) == "a b r0 r1 r2 r3 r4"
+
+
+def test_a_graph_has_every_edge_between_its_datasets(store):
+    store_all(store, task_run("rest.t", 3, "insert into c select x from a"))
+    [dataset] = ask(store, get_asset, "postgres://warehouse:5432/shop/public/b")
+    edges = ask(store, get_dataset_graph, dataset.id, down=1).edges
+    assert [short(edge.source) + short(edge.target) for edge in edges] == ["ab", "ac", "bb", "bc"]
 
 
 def test_a_huge_dag_opens_on_its_most_read_datasets(store, monkeypatch):

@@ -1,15 +1,23 @@
+import shutil
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
+from lineal.analysis.finding import search
 from lineal.errors import StoreError
 from lineal.settings import Settings
+from lineal.store import bulk
 from lineal.store.database import Store
-from lineal.store.migrate import migrate
+from lineal.store.migrate import alembic_config, migrate
 from lineal.store.tables import REVISION, metadata
+from tests.support.observations import ask, flows, store_all, task_run
 
 
 def test_the_migrations_build_the_tables_that_a_new_store_gets(store):
@@ -20,6 +28,24 @@ def test_the_migrations_build_the_tables_that_a_new_store_gets(store):
         context = MigrationContext.configure(connection, opts={"version_table": "lineal_version"})
         assert compare_metadata(context, metadata) == []
         assert context.get_current_revision() == REVISION
+
+
+def test_a_store_of_the_first_format_is_migrated_with_its_rows(store, tmp_path):
+    shutil.unpack_archive(
+        Path(__file__).parents[1] / "operations/stored_format/0001.tar.xz", tmp_path / "old"
+    )
+    with store.write() as connection, closing(sqlite3.connect(tmp_path / "old/lineal.db")) as old:
+        metadata.drop_all(connection)
+        connection.execute(text("drop table lineal_version"))
+        command.upgrade(alembic_config(connection), "0001")
+        for name, each in metadata.tables.items():
+            names = ", ".join(f'"{column.name}"' for column in each.columns)
+            bulk.insert_new(connection, each, old.execute(f'select {names} from "{name}"'))
+    with Store(store.settings) as migrated:
+        assert flows(migrated) >= {"a.x -> raw.x", "raw.x -> t.x", "m.x -> n.x"}
+        assert len(ask(migrated, search, "raw")) == 1
+        store_all(migrated, task_run("new.t", 1, "create table raw_copy as select x from raw"))
+        assert len(ask(migrated, search, "raw")) == 2
 
 
 def test_a_store_from_a_newer_version_is_refused(store):

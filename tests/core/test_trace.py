@@ -88,6 +88,31 @@ def test_an_unknown_name_gets_the_near_matches(shop, typed, meant):
         traced(shop, typed)
 
 
+@pytest.mark.parametrize("table_name", ["written", "read"])
+def test_a_mistyped_column_is_matched_without_a_schema(store, table_name):
+    store_all(store, task_run("d.t", 1, "insert into written (amount) select amount from read"))
+    with pytest.raises(NotFoundError, match=f"Did you mean:\n  shop.public.{table_name}.amount"):
+        traced(store, f"{table_name}.amuont")
+
+
+@pytest.mark.parametrize(
+    ("namesake", "typed", "qualified"),
+    [
+        (identity.asset("orders"), "orders", "asset/orders"),
+        (identity.asset("Orders"), "orders", "asset/Orders"),
+        (identity.asset("public.orders"), "public.orders", "asset/public.orders"),
+        (identity.dataset_from_uri("kafka://broker:9092/orders"), "orders", "kafka://broker:9092/orders"),
+    ],
+)
+def test_an_asset_named_like_a_table_does_not_win(shop, namesake, typed, qualified):
+    store_all(shop, task_run("bi.show", 3, inputs=[table("sales")], outputs=[namesake]))
+    with pytest.raises(AmbiguousNameError) as error:
+        traced(shop, typed)
+    listed = str(error.value).split("\n  ")[1:]
+    assert listed == [qualified, "shop.public.orders"]
+    assert [traced(shop, name, "up")[0].get("sales") for name in listed] == [1, None]
+
+
 def test_a_column_is_told_from_a_dataset(shop):
     with pytest.raises(NotFoundError, match="is a column"):
         ask(shop, find, "stg.total", datasets_only=True)
