@@ -26,7 +26,8 @@ def send_or_spool(payload: bytes, settings: Settings) -> None:
     end = time.monotonic() + settings.deadline
     patience = settings.deadline * _SENDING_SHARE
     try:
-        within_deadline(patience, lambda: _send_twice(payload, settings, patience))
+        # The socket waits longer, so that a hang always gets the same words, which a task logs once.
+        within_deadline(patience, lambda: _send_twice(payload, settings, settings.deadline))
     except (TimeoutError, LinealError) as error:
         fate = _spool(payload, settings, max(end - time.monotonic(), 0.01))
         raise StoreError(f"the API did not take it ({str(error).rstrip('.')}). {fate}") from error

@@ -131,7 +131,8 @@ def _story(sighting: Any) -> tuple[int, str, bool]:
 
 
 def _repeated_listings(connection: Connection, rows: list[Any]) -> Iterator[Any]:
-    kept, times = set(), [row.at for row in rows]
+    kept: set[Any] = set()
+    times = [row.at for row in rows]
     job_ids = set(connection.scalars(select(jobs.c.id).where(jobs.c.scope_id == rows[0].scope_id)))
     for member_set, listed in groupby(rows, lambda row: row.member_set_id):
         first, last = _ends([*listed])

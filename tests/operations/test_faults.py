@@ -3,6 +3,7 @@
 import errno
 import os
 import random
+import resource
 import signal
 import subprocess
 import sys
@@ -224,6 +225,21 @@ def test_a_full_store_keeps_the_inbox_until_there_is_room(store, undisturbed):
     assert picture(store) == undisturbed
 
 
+def test_a_store_that_the_kernel_lets_grow_no_further_loses_nothing(store, undisturbed):
+    for observation in history():
+        emit.deliver(observation, store.settings)
+    store.engine.dispose()
+
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+
+    limited = subprocess.run(["lineal", "drift"], preexec_fn=limit_files, capture_output=True, text=True)
+    assert "The latest runs are left out" in limited.stderr
+    assert waiting(store.settings)
+    assert drain(store).quarantined == 0
+    assert picture(store) == undisturbed
+
+
 def test_a_file_cut_short_is_listed_and_can_be_retried_once_whole(store, undisturbed):
     for observation in history():
         emit.deliver(observation, store.settings)
@@ -242,7 +258,7 @@ def test_a_file_cut_short_is_listed_and_can_be_retried_once_whole(store, undistu
 def test_what_keeps_killing_servers_is_set_aside_in_the_database(shared_store, undisturbed, mocker):
     for observation in history():
         leave(shared_store, emit.encode(observation))
-    fatal = mocker.patch("lineal.ingest.inbox.ingest", side_effect=SystemExit)
+    fatal = mocker.patch("lineal.ingest.writer.record_jobs", side_effect=SystemExit)
     for _ in range(3):
         with pytest.raises(SystemExit):
             drain(shared_store)

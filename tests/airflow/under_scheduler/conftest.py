@@ -66,6 +66,7 @@ def airflow(tmp_path_factory, data):
         # A busy test machine must not turn into missing schemas.
         "AIRFLOW__LINEAL__DEADLINE": "15",
         "AIRFLOW__LINEAL__ENV": "staging",
+        "AIRFLOW__LOGGING__NAMESPACE_LEVELS": "lineal=DEBUG airflow_plugin=DEBUG",
     }
     with running_airflow(tmp_path_factory.mktemp("airflow"), data / "dags", env) as started:
         yield started

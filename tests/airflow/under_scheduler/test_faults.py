@@ -24,6 +24,8 @@ def complaints(airflow, task):
         ("disk_full", "No space left on device"),
         ("disk_read_only", "Read-only file system"),
         ("disk_hangs", "no answer within 0.2 s"),
+        ("api_down", "Connection refused"),
+        ("api_hangs", "the API did not take it"),
         ("bad_setting", "LINEAL_DEADLINE is 'soon'"),
     ],
 )
@@ -34,6 +36,11 @@ def test_report_cannot_be_delivered(lineage, airflow, data, task, cause):
         assert connection.execute(f"select one from {task}").fetchall() == [(1,)]
     (only,) = lineage.tries(f"faults.{task}")
     assert (only.state, bool(only.executed), bool(only.sent_lineage)) == ("success", True, False)
+
+
+def test_capture_starts_no_process_that_could_inherit_a_held_lock(lineage, data):
+    assert lineage.types("main.watched").keys() == {"one"}
+    assert not (data / "forked").exists()
 
 
 def test_missing_home_is_made(lineage, airflow, data):

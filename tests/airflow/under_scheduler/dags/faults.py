@@ -2,6 +2,8 @@
 
 import errno
 import os
+import socket
+import sys
 import threading
 from pathlib import Path
 
@@ -25,6 +27,24 @@ def hang(*_):
     threading.Event().wait()
 
 
+def report_to_silent_port(is_listening):
+    port = socket.socket()
+    port.bind(("127.0.0.1", 0))
+    if is_listening:
+        port.listen()
+    os.environ.update(
+        LINEAL_URL=f"http://127.0.0.1:{port.getsockname()[1]}",
+        LINEAL_HOME=str(DATA / "worker"),
+        LINEAL_DEADLINE="1",
+    )
+    return port
+
+
+def note_new_processes(event, _):
+    if event in ("os.fork", "os.posix_spawn", "subprocess.Popen"):
+        (DATA / "forked").touch()
+
+
 # The file is parsed in each task's own process, before any listener hears of the task.
 match get_parsing_context().task_id:
     case "home_missing":
@@ -37,6 +57,10 @@ match get_parsing_context().task_id:
         os.fsync = failing_with(errno.EROFS)
     case "disk_hangs":
         os.fsync, os.environ["LINEAL_DEADLINE"] = hang, "0.2"
+    case "api_down" | "api_hangs" as fault:
+        kept_open = report_to_silent_port(fault == "api_hangs")
+    case "watched":
+        sys.addaudithook(note_new_processes)
     case "bad_setting":
         os.environ["LINEAL_DEADLINE"] = "soon"
     case "catalog_hangs" | "facets_hang":
@@ -62,6 +86,9 @@ with DAG("faults"):
         "disk_full",
         "disk_read_only",
         "disk_hangs",
+        "api_down",
+        "api_hangs",
+        "watched",
         "bad_setting",
     ):
         SQLExecuteQueryOperator(task_id=name, conn_id="notes", sql=f"create table {name} as select 1 as one")
