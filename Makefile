@@ -2,13 +2,14 @@
 
 PYTHON ?= $(firstword $(foreach name,python3.11 python3,$(shell $(name) -V >/dev/null 2>&1 && echo $(name))))
 VENV := .venv
+EXTRAS := .venv-extras
 BIN := $(VENV)/bin
 UV := $(BIN)/uv
 UV_VERSION := 0.14.0
 WWW := airflow_plugin/www
 NPM := PATH="$(CURDIR)/$(BIN):$$PATH" npm --prefix $(WWW)
 
-.PHONY: help demo test test-celery test-with lint ui ui-lint check-install constraints
+.PHONY: help demo test test-celery test-access test-with lint ui ui-lint check-install constraints
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
@@ -19,11 +20,11 @@ demo: $(VENV)/installed-demo ## Run the example shop in Airflow; takes ARGS="--p
 test: $(VENV)/installed-dev ## Run the tests; takes ARGS="tests/demo"
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
-test-celery: ## Test two Celery workers and two API servers on PostgreSQL; needs redis-server
-	$(MAKE) VENV=.venv-celery .venv-celery/installed-dev
-	.venv-celery/bin/uv pip install --python .venv-celery --constraint constraints.txt \
-		apache-airflow-providers-celery "celery[redis]" statsd
-	.venv-celery/bin/pytest tests/operations/celery/stack.py $(ARGS)
+test-celery: $(EXTRAS)/installed ## Test two Celery workers and two API servers on PostgreSQL; needs redis-server
+	$(EXTRAS)/bin/pytest tests/operations/celery/stack.py $(ARGS)
+
+test-access: $(EXTRAS)/installed ## Walk the routes under the FAB auth manager too, and fuzz them
+	$(EXTRAS)/bin/pytest tests/access/test_in_airflow.py tests/access/fuzzing.py $(ARGS)
 
 test-with: $(UV) ## Test on another release; takes RELEASE=apache-airflow==3.2.2 or dbt-core==1.8.10
 	UV="$(CURDIR)/$(UV)" PYTHON="$(CURDIR)/$(BIN)/python" bash .ci/test-with "$(RELEASE)" $(ARGS)
@@ -58,6 +59,12 @@ $(UV):
 
 $(VENV)/installed-%: pyproject.toml constraints.txt | $(UV)
 	$(UV) pip install --python $(VENV) --compile-bytecode --constraint constraints.txt --editable ".[$*]"
+	@touch $@
+
+$(EXTRAS)/installed: pyproject.toml constraints.txt | $(UV)
+	$(UV) venv --quiet --allow-existing --python $(BIN)/python $(EXTRAS)
+	$(UV) pip install --python $(EXTRAS) --compile-bytecode --constraint constraints.txt --editable ".[dev]" \
+		apache-airflow-providers-celery "celery[redis]" statsd apache-airflow-providers-fab schemathesis
 	@touch $@
 
 $(WWW)/node_modules/.package-lock.json: $(WWW)/package-lock.json

@@ -7,26 +7,22 @@ import json
 import shutil
 import socket
 import subprocess
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 
 from tests.support.airflow import PATIENCE, Airflow
 from tests.support.postgres import free_port
 
 HERE = Path(__file__).parent
+CONNECTION = "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN"
+WORKERS = ("first", "second")
 TABLES = """
     create table orders (id int, amount numeric, note text);
     create table staged (id int, amount numeric);
 """
-
-
-@pytest.fixture
-def running():
-    with ExitStack() as stack:
-        yield stack.enter_context
 
 
 @pytest.fixture
@@ -55,9 +51,7 @@ def airflow(tmp_path, postgres, redis):
         "AIRFLOW__CELERY__BROKER_URL": redis,
         "AIRFLOW__CELERY__RESULT_BACKEND": redis,
         "AIRFLOW__CELERY__OPERATION_TIMEOUT": "60",
-        "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": postgres.url(
-            postgres.create_database(), "postgresql+psycopg2"
-        ),
+        CONNECTION: postgres.url(postgres.create_database(), "postgresql+psycopg2"),
         "AIRFLOW__LINEAL__DEADLINE": "15",
         "AIRFLOW_CONN_WAREHOUSE": postgres.url("warehouse", "postgres"),
         "PROJECT": str(shutil.copytree(HERE / "project", tmp_path / "project")),
@@ -65,41 +59,54 @@ def airflow(tmp_path, postgres, redis):
     }
     installation = Airflow(tmp_path, HERE / "dags", env)
     installation.install()
-    return installation
+    yield installation
+    installation.stop()
 
 
-def test_lineage_crosses_hosts(airflow, statsd, running, tmp_path):
-    def host(name):
-        return {"LINEAL_HOME": str(tmp_path / f"{name}-disk")}
+class Hosts:
+    """Starts components, each with folders of its own."""
 
-    def worker(queue, env):
-        no_database = {"AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{tmp_path}/none.db"}
-        options = [
-            "-q",
-            queue,
-            "-c",
-            "1",
-            "-H",
-            queue,
-            "--pid",
-            f"{tmp_path}/{queue}.pid",
-            "--skip-serve-logs",
-        ]
-        running(airflow.component(queue, host(queue) | no_database | env, ["celery", "worker", *options]))
-        return host(queue) | no_database
+    def __init__(self, airflow):
+        self._airflow = airflow
 
+    def variables(self, name):
+        folder = self._airflow.folder / f"{name}-disk"
+        own = {"LINEAL_HOME": str(folder)}
+        no_database = {CONNECTION: f"sqlite:///{folder}.db", "AIRFLOW_HOME": f"{folder}-airflow"}
+        return own | no_database if name in WORKERS else own
+
+    def start(self, name, *arguments, **variables):
+        self._airflow.processes.start(name, ["airflow", *arguments], self.variables(name) | variables)
+
+    def start_worker(self, name, **variables):
+        pid = self._airflow.folder / f"{name}-{free_port()}.pid"
+        options = f"--queues {name} --concurrency 1 --celery-hostname {name} --skip-serve-logs --pid"
+        self.start(name, "celery", "worker", *options.split(), str(pid), **variables)
+
+    def spooled(self, name):
+        return [*self._airflow.folder.glob(f"{name}-disk/inbox/*.json")]
+
+
+def test_lineage_crosses_hosts(airflow, statsd, tmp_path):
     def get(server, path):
-        with suppress(httpx.TransportError):
+        with suppress(httpx2.TransportError):
             return airflow.client.get(f"{server}/lineal/api/v1{path}").json()
 
-    port = free_port()
+    def wait_for_undelivered(*tasks):
+        airflow.wait_until(lambda: get(airflow.url, "/health")["undelivered_tasks"] == [*tasks], f"{tasks}")
+
+    def set_up(*options):
+        done = airflow.lineal("workers", "setup", replica, *options)
+        return dict(line.split("=") for line in done.stdout.split()), done.stderr
+
+    hosts, port = Hosts(airflow), free_port()
     replica = f"http://127.0.0.1:{port}"
     metrics = {"ON": "True", "HOST": "127.0.0.1", "PORT": str(statsd.getsockname()[1])}
     metrics = {f"AIRFLOW__METRICS__STATSD_{name}": value for name, value in metrics.items()}
-    running(airflow.component("api-server", host("api")))
-    running(airflow.component("replica", host("replica") | metrics, ["api-server", "--port", str(port)]))
-    running(airflow.component("scheduler", host("scheduler")))
-    first = worker("first", {})
+    hosts.start("api-server", "api-server")
+    hosts.start("replica", "api-server", "--port", str(port), **metrics)
+    hosts.start("scheduler", "scheduler", "--skip-serve-logs")
+    hosts.start_worker("first")
     airflow.log_in()
     assert airflow.wait_until(lambda: get(replica, "/health"), "the replica")["store"] == "airflow"
     while b"airflow.lineal.waiting:0|g" not in statsd.recv(4096):
@@ -107,20 +114,34 @@ def test_lineage_crosses_hosts(airflow, statsd, running, tmp_path):
 
     # With nothing set up, the task's lineage is stranded, and the tab says so.
     airflow.run("load")
-    stranded = airflow.wait_until(lambda: get(replica, "/health")["undelivered_tasks"], "the gap")
-    assert stranded == ["load.stage"]
+    wait_for_undelivered("load.stage")
     assert "lineal workers setup" in json.dumps(get(airflow.url, "/dags/load/graph"))
 
-    setup = dict(line.split("=") for line in airflow.lineal("workers", "setup", replica).stdout.split())
-    worker("second", setup | {"AIRFLOW__LOGGING__LOGGING_LEVEL": "DEBUG"})
-    airflow.command("lineal", "workers", "send", env=first | setup)
-    log = airflow.task_log("transform", airflow.run("transform"))
+    # After one command, the next task there sends it too.
+    old, _ = set_up("--guard")
+    airflow.processes.stop("first")
+    hosts.start_worker("first", **old)
+    airflow.run("load")
+    wait_for_undelivered()
+    airflow.wait_until(lambda: not hosts.spooled("first"), "the stranded reports")
+
+    # The second worker has the rotated tokens, for its guard and for dbt, and the first is left behind.
+    new, advice = set_up()
+    airflow.command(*advice.partition("Then run: ")[2].split())
+    hosts.start_worker("second", **new, AIRFLOW__LOGGING__LOGGING_LEVEL="DEBUG")
+    log = airflow.task_log("transform", airflow.run("transform")) + (airflow.logs / "second.log").read_text()
     assert "AIRFLOW_CTX_LINEAL_TOKEN='***'" in log
-    assert setup["AIRFLOW__LINEAL__TOKEN"] not in log + (tmp_path / "second.log").read_text()
+    assert [name for name in ("TOKEN", "CI_TOKEN") if new[f"AIRFLOW__LINEAL__{name}"] in log] == []
+    assert "revoked" in airflow.task_log("load", airflow.run("load"))
+    wait_for_undelivered("load.stage")
+    airflow.command("lineal", "workers", "send", env=hosts.variables("first") | new)
+    airflow.wait_until(lambda: get(airflow.url, "/health")["status"] == "ok", "the last reports")
 
     trace = "/trace?name=doubled.twice"
-    airflow.wait_until(lambda: "orders" in json.dumps(get(airflow.url, trace)), "the lineage")
+    assert "orders.amount" in json.dumps(get(airflow.url, trace))
     assert "orders.amount" in airflow.lineal("trace", "doubled.twice").stdout
-    airflow.wait_until(lambda: get(airflow.url, "/health")["status"] == "ok", "the last reports")
     assert get(replica, trace) == get(airflow.url, trace)
-    assert not [*tmp_path.glob("*/lineal.db"), *tmp_path.glob("*-disk/inbox/*.json")]
+    assert not [*tmp_path.glob("*/lineal.db"), *hosts.spooled("*")]
+    database = airflow.environment[CONNECTION].rpartition("/")[2]
+    assert not any(database in str(each.environ()) for each in airflow.processes.family(*WORKERS))
+    assert not any(database in path.read_text() for path in tmp_path.glob("*-disk-airflow/airflow.cfg"))

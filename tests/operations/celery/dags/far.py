@@ -4,6 +4,8 @@ from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
 from airflow.providers.standard.operators.bash import BashOperator
 from airflow.sdk import DAG
 
+from airflow_plugin.operators.guard import SchemaGuardOperator
+
 with DAG("load"):
     SQLExecuteQueryOperator(
         task_id="stage",
@@ -13,7 +15,7 @@ with DAG("load"):
     )
 
 with DAG("transform"):
-    BashOperator(
+    SchemaGuardOperator(task_id="guard", conn_id="warehouse", table="staged", queue="second") >> BashOperator(
         task_id="dbt",
         bash_command="dbt run --no-send-anonymous-usage-stats",
         cwd=os.environ["PROJECT"],
