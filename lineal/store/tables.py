@@ -6,7 +6,20 @@ from them in time order, which is why the order of arrival does not matter.
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, MetaData, Table, Text, event, text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Connection,
+    Double,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    event,
+    text,
+)
 
 from lineal.store.stamps import create_triggers
 
@@ -269,7 +282,6 @@ claim_columns = Table(
 
 schemas = Table("schemas", metadata, id_column(), required("columns", Json))
 
-_LOADED = text("loaded_at IS NOT NULL")
 measurements = link_table(
     "measurements",
     key_column("dataset_id"),
@@ -280,8 +292,15 @@ measurements = link_table(
     Column("loaded_at", Double),
     Column("row_count", BigInteger),
     Column("profiles", Json),
-    Index("measurements_by_load", "dataset_id", "loaded_at", sqlite_where=_LOADED, postgresql_where=_LOADED),
 )
+_BY_LOAD = Index("measurements_by_load", measurements.c.dataset_id, measurements.c.loaded_at)
+
+
+@event.listens_for(measurements, "before_create")
+def _index_only_loads(_: Table, connection: Connection, **__: Any) -> None:
+    # Said this late, since naming a dialect imports it.
+    _BY_LOAD.dialect_options[connection.dialect.name]["where"] = text("loaded_at IS NOT NULL")
+
 
 schema_versions = Table(
     "schema_versions",
