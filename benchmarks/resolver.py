@@ -20,6 +20,7 @@ from sqlglot.errors import SqlglotError
 from sqlglot.lineage import lineage
 from sqlglot.schema import MappingSchema
 
+from lineal.sql.item_forms import forms_of
 from lineal.sql.names import normalise_column, normalise_table
 from lineal.sql.result import Session, TableName
 from lineal.sql.script import resolve_script
@@ -51,6 +52,8 @@ def load(folder):
 
 
 def scripts(project):
+    # As in a new process: no round or project profits from what an earlier one has shown.
+    forms_of.cache_clear()
     tables = {TableName(parts): columns for parts, columns in project.tables.items()}
     session = Session(project.dialect, tables.get, mask=lambda _: "***")
     for sql in project.models.values():

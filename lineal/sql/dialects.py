@@ -1,12 +1,15 @@
 """Where databases differ in what a name means. sqlglot knows their syntax, but not this."""
 
 import re
+import threading
 from dataclasses import dataclass
 from functools import cache
 
 from sqlglot.dialects.dialect import Dialect
+from sqlglot.parser import Parser
 from sqlglot.tokens import Tokenizer
 
+from lineal.sql.limits import SPARE_NODES
 from lineal.sql.names import CaseRules, case_rules
 from lineal.sql.placeholders import reading_placeholders
 from lineal.sql.sqlglot_mode import leave_array_joins
@@ -42,6 +45,14 @@ _PSEUDO_COLUMNS = {
 }
 
 
+class Readers(threading.local):
+    """Each thread's tokenizer and parser. Making them costs as much as reading a short statement."""
+
+    def __init__(self, dialect: Dialect, tokenizer: type[Tokenizer]) -> None:
+        self.tokenizer = tokenizer(dialect)
+        self.parser: Parser = dialect.parser(max_nodes=SPARE_NODES, error_message_context=0)
+
+
 @dataclass(frozen=True)
 class Rules:
     name: str
@@ -49,11 +60,14 @@ class Rules:
     """The dialect that this one derives from, such as `spark` for Databricks."""
     dialect: Dialect
     tokenizer: type[Tokenizer]
+    readers: Readers
     comment_marks: tuple[re.Pattern[str], ...]
     case: CaseRules
     default_schema: str | None
     pseudo_columns: frozenset[str]
     """Bare words, in lower case, that need no table to supply them."""
+    doubtful_names: frozenset[str]
+    """Normalised names that in some places are a unit or a function, and no column."""
     select_sees_aliases: bool
     where_sees_aliases: bool
     using_columns_lead: bool
@@ -63,6 +77,12 @@ class Rules:
 
 def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
+
+
+DATE_PARTS = word_set(
+    "year quarter month week day hour minute second millisecond microsecond nanosecond epoch dow doy "
+    "dayofweek dayofyear isoweek isoyear weekday yy yyyy qq mm wk dd hh mi ss ms"
+)
 
 
 @cache
@@ -75,15 +95,19 @@ def rules_of(name: str) -> Rules:
     tokenizer: type[Tokenizer] = type("Tokenizer", (reading_placeholders(base),), {"COMMANDS": set()})
     marks = ["{#", *(mark if isinstance(mark, str) else mark[0] for mark in tokenizer.COMMENTS)]
     leave_array_joins(dialect.parser_class)
+    case, units = case_rules(name), dialect.DATE_PART_MAPPING
+    doubtful = (*DATE_PARTS, *units, *units.values(), *dialect.parser_class.NO_PAREN_FUNCTION_PARSERS)
     return Rules(
         name=name,
         family=family,
         dialect=dialect,
         tokenizer=tokenizer,
+        readers=Readers(dialect, tokenizer),
         comment_marks=tuple(re.compile(re.escape(mark)) for mark in marks),
-        case=case_rules(name),
+        case=case,
         default_schema=_DEFAULT_SCHEMAS.get(family),
         pseudo_columns=word_set(f"{_NILADIC} {_PSEUDO_COLUMNS.get(family, '')}"),
+        doubtful_names=frozenset(map(case.column, doubtful)),
         select_sees_aliases=family in ("", "duckdb", "redshift", "snowflake", "spark"),
         where_sees_aliases=family in ("", "duckdb", "redshift", "snowflake", "sqlite"),
         using_columns_lead=family not in ("duckdb", "sqlite"),

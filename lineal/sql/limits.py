@@ -8,6 +8,8 @@ MAX_SUBSCRIPTS = 64
 MAX_COLUMNS = 20_000
 MAX_CPU_SECONDS = 20
 MAX_EMBEDDING_DEPTH = 4
+SPARE_NODES = 50_000
+"""The parser backtracks, on some nestings exponentially. A budget of nodes bounds its time."""
 
 
 class Unresolvable(Exception):

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from sqlglot import exp
-from sqlglot.errors import ParseError
 from sqlglot.tokenizer_core import Token
 
 from lineal.sql import limits
@@ -17,9 +16,11 @@ from lineal.sql.dialects import Rules
 from lineal.sql.limits import Unresolvable
 from lineal.sql.masking import Mask
 from lineal.sql.rewrites import reworded, with_output_as_insert, with_strings_restored
+from lineal.sql.shortening import shortened
 from lineal.sql.source import Source, kinds_of
 from lineal.sql.splitting import QUERY_WORDS, Piece, split, tokenised
 from lineal.sql.sqlglot_mode import set_resolving
+from lineal.sql.trees import parse
 from lineal.sql.words import Words, made_up, word
 
 _NO_LINEAGE = re.compile(
@@ -53,7 +54,7 @@ _SECRET = re.compile(
 _SUBSCRIPTS = re.compile(rf"(?:\([^()]*\)(?:\.v)*){{{limits.MAX_SUBSCRIPTS + 1}}}")
 _CALLS = frozenset({"CALL", "EXEC", "EXECUTE", "PERFORM", "DO"})
 _STEPS = bytes.maketrans(b"(C)E", bytes([1, 1, 255, 255]))
-_FLAT = bytes(set(range(128)) - set(b"(C)E"))
+_FLAT = bytes(set(range(256)) - set(b"(C)E"))
 
 # The compiled parser recurses on the C stack, by up to a few hundred bytes for a token.
 _TOKENS_ON_ANY_STACK = 1_000
@@ -72,8 +73,9 @@ class Parsed:
 
 
 def parse_text(
-    text: str, rules: Rules, mask: Mask | None, depth: int = 0
+    text: str, rules: Rules, mask: Mask | None, *, shorten: bool = False, depth: int = 0
 ) -> tuple[list[Source], list[Parsed]]:
+    """With `shorten`, the trees leave out parts that the resolver can do without."""
     sources = tokenised(text, rules, mask)
     statements: list[Parsed] = []
     for source in sources:
@@ -81,13 +83,13 @@ def parse_text(
         is_cut = source.unreadable and pieces and pieces[-1].tokens[-1] is source.tokens[-1]
         broken = pieces.pop().tokens if is_cut else []
         for piece in pieces:
-            statements += _statements(piece, source, depth)
+            statements += _statements(piece, source, shorten, depth)
         if source.unreadable:
             statements.append(Parsed(source, broken, problem="unparsed: a quote or comment is never closed"))
     return sources, statements
 
 
-def _statements(piece: Piece, source: Source, depth: int) -> Iterator[Parsed]:
+def _statements(piece: Piece, source: Source, shorten: bool, depth: int) -> Iterator[Parsed]:
     tokens = piece.tokens
     head = word(tokens[0])
     if head not in QUERY_WORDS and head not in ("INSERT", "UPDATE", "DELETE", "MERGE"):
@@ -107,11 +109,11 @@ def _statements(piece: Piece, source: Source, depth: int) -> Iterator[Parsed]:
             yield Parsed(source, tokens, problem="what a procedure or dynamic SQL does is unknown")
             return
     if source.rules.family == "tsql" and head != "SELECT":
-        piece = Piece(with_output_as_insert(piece.tokens, source.rules))
+        piece = piece.with_tokens(with_output_as_insert(piece.tokens, source.rules))
     if source.rules.family == "postgres" and "$" in source.text:
-        piece = Piece(with_strings_restored(piece.tokens, source.rules))
+        piece = piece.with_tokens(with_strings_restored(piece.tokens, source.rules))
     try:
-        yield Parsed(source, tokens, _tree(piece, source))
+        yield Parsed(source, tokens, _tree(piece, source, shorten))
     except Unresolvable as error:
         is_harmless = _HARMLESS_IF_UNPARSED.match(Words(tokens).line) if head not in QUERY_WORDS else False
         yield Parsed(source, tokens, problem=None if is_harmless else str(error))
@@ -123,7 +125,9 @@ def _embedded(words: Words, source: Source, depth: int) -> list[Parsed] | None:
     if not found:
         return None
     (string,) = words.between(*found.span(1))
-    source.embedded[string.start], statements = parse_text(string.text, source.rules, source.mask, depth + 1)
+    source.embedded[string.start], statements = parse_text(
+        string.text, source.rules, source.mask, depth=depth + 1
+    )
     for inner in source.embedded[string.start]:
         inner.is_procedural = words.line.startswith("DO ")
     if found.re is _UNLOAD and statements and (query := statements[0].tree):
@@ -145,7 +149,7 @@ def _sp_rename(words: Words, found: re.Match[str], source: Source) -> list[Token
     return made_up(text, source.rules) if not re.search("['\"]|/\\*|\\[[^]]*\\[", text) else words.tokens
 
 
-def _tree(piece: Piece, source: Source) -> exp.Expr:
+def _tree(piece: Piece, source: Source, shorten: bool) -> exp.Expr:
     tokens = piece.tokens
     if len(tokens) > limits.MAX_STATEMENT_TOKENS:
         raise Unresolvable(f"longer than {limits.MAX_STATEMENT_TOKENS:,} tokens")
@@ -156,13 +160,15 @@ def _tree(piece: Piece, source: Source) -> exp.Expr:
         raise Unresolvable(f"more than {limits.MAX_SUBSCRIPTS} subscripts in a row")
     if depth > limits.MAX_BRACKET_DEPTH:
         raise Unresolvable(f"nested more than {limits.MAX_BRACKET_DEPTH} deep")
+    # Made-up tokens have no place in the text, which an item without a tree needs.
+    short = shortened(tokens, kinds, source) if shorten and piece.kinds else tokens
     if depth <= _DEPTH_ON_ANY_STACK and _open_tokens(kinds, depth) <= _TOKENS_ON_ANY_STACK:
-        return _parse_or_reword(tokens, source)
+        return _parse_or_reword(short, tokens, source)
     with ThreadPoolExecutor(1, initializer=set_resolving, initargs=(True,)) as thread:
         with _stack_size_lock:
             usual = threading.stack_size((16 + len(tokens) * _STACK_BYTES_PER_TOKEN // 2**20) * 2**20)
             try:
-                tree = thread.submit(_parse_or_reword, tokens, source)
+                tree = thread.submit(_parse_or_reword, short, tokens, source)
             except RuntimeError:
                 raise Unresolvable("too large for the memory available") from None
             finally:
@@ -184,28 +190,11 @@ def _depth(kinds: str) -> int:
     return max(levels) - min(levels)
 
 
-def _parse_or_reword(tokens: list[Token], source: Source) -> exp.Expr:
+def _parse_or_reword(short: list[Token], tokens: list[Token], source: Source) -> exp.Expr:
     try:
-        return _parse(tokens, source)
+        return parse(short, source)
     except Unresolvable as error:
         try:
-            return _parse(reworded(tokens, source.rules) or [], source)
+            return parse(reworded(tokens, source.rules) or [], source)
         except Unresolvable:
             raise error from None
-
-
-def _parse(tokens: list[Token], source: Source) -> exp.Expr:
-    # The parser backtracks, on some nestings exponentially. A budget of nodes bounds its time.
-    parser = source.rules.dialect.parser(max_nodes=50_000 + 8 * len(tokens), error_message_context=0)
-    try:
-        trees = parser.parse(tokens, source.text)
-    except ParseError as error:
-        where = error.errors[0] if error.errors else {}
-        if "Maximum number" in str(where.get("description")):
-            raise Unresolvable("unparsed: too deeply nested for the parser") from None
-        raise Unresolvable(f"unparsed at line {where['line']}" if where.get("line") else "unparsed") from None
-    except Exception:
-        raise Unresolvable("unparsed") from None
-    if len(trees) != 1 or trees[0] is None or isinstance(trees[0], exp.Command):
-        raise Unresolvable("unparsed: unsupported syntax")
-    return trees[0]

@@ -4,16 +4,20 @@ import re
 from collections.abc import Sequence
 
 from sqlglot import exp
+from sqlglot.tokenizer_core import Token, TokenType
 
 from lineal.sql.default_names import default_name
 from lineal.sql.expressions import defined, value_of
 from lineal.sql.reading import Reading
 from lineal.sql.scope import Scope, fields_of
+from lineal.sql.source import Run
 from lineal.sql.stars import expand_star, is_star, modified
 from lineal.sql.table_functions import GENERATORS, generated
+from lineal.sql.trees import parse
 from lineal.sql.values import Relation, Rest, Use, Value
 
 _EACH = "\0"
+_SELECT = Token(TokenType.SELECT, "SELECT")
 
 
 class Projection:
@@ -31,25 +35,44 @@ class Projection:
         """What multiplies the rows, such as the argument of `explode`."""
 
     def resolve(self, items: Sequence[exp.Expr]) -> Relation:
-        scope, names, values = self._scope, self._names, self._values
-        reading = scope.reading
+        scope = self._scope
         if len(items) == 1 and type(items[0]) is exp.Star:
             return modified(scope.row, items[0], scope, defined)
-        if reading.rules.select_sees_aliases:
+        if scope.reading.rules.select_sees_aliases:
             scope.aliases = self.aliases
-        is_plain = not reading.source.may_expand
-        # In SQLite, what looks like a column may turn out to be a string.
-        plain_column = None if reading.rules.family == "sqlite" else exp.Column
         for item in items:
-            kind = type(item)
-            if kind is plain_column and type(this := item.args["this"]) is exp.Identifier:
-                names.append(name := reading.name(this))
-                values.append(scope.column(item, name))
-            elif kind is exp.Alias and is_plain:
-                self._add(item, reading.name(item.args["alias"]))
+            self._add_item(item)
+        return Relation(self._names, self._values, self._rests, placed=self._placed)
+
+    def _add_item(self, item: exp.Expr) -> None:
+        reading = self._scope.reading
+        is_column = type(item) is exp.Column and type(item.this) is exp.Identifier
+        if is_column and (run := reading.source.runs.get(item.this.this)):
+            self._add_run(run)
+        # In SQLite, what looks like a column may turn out to be a string.
+        elif is_column and reading.rules.family != "sqlite":
+            self._names.append(reading.name(item.this))
+            self._values.append(self._scope.column(item))
+        elif type(item) is exp.Alias and not reading.source.may_expand:
+            self._add(item, reading.name(item.args["alias"]))
+        else:
+            self._add_any(item)
+
+    def _add_run(self, run: Run) -> None:
+        scope, names, values = self._scope, self._names, self._values
+        source, tokens, start = scope.reading.source, run.tokens, run.start
+        name_of = scope.reading.token_name
+        for form in run.forms:
+            end = start + form.length
+            if value := form.value(tokens, start, scope):
+                name = name_of(tokens[end - 1])
+                if type(form.example) is exp.Alias:
+                    self.items[len(names)], self.aliases[name] = form.example, value
+                names.append(name)
+                values.append(value)
             else:
-                self._add_any(item)
-        return Relation(names, values, self._rests, placed=self._placed)
+                self._add_item(parse([_SELECT, *tokens[start:end]], source).expressions[0])
+            start = end + 1
 
     def _add(self, item: exp.Expr, name: str | None) -> None:
         value = defined(item, self._scope)

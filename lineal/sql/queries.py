@@ -13,6 +13,7 @@ from lineal.sql.result import IndirectKind
 from lineal.sql.scope import Cte, Scope
 from lineal.sql.set_operations import combine, every_column
 from lineal.sql.stars import excluding
+from lineal.sql.trees import parse
 from lineal.sql.values import CONSTANT, ROW_COUNT, Relation, Use, derive
 from lineal.sql.writes import WRITERS
 
@@ -67,6 +68,8 @@ def with_ctes(node: exp.Expr, outer: Scope) -> Scope:
         scope.ctes = dict(scope.ctes)
         may_recur = clause.args.get("recursive") or reading.rules.implicit_recursion
         for cte in clause.expressions:
+            if reading.source.imports:
+                _add_imports(cte, scope)
             name, listed = reading.alias(cte)
             body = cte.args["this"]
             if may_recur and isinstance(body.unnest(), exp.SetOperation):
@@ -77,6 +80,20 @@ def with_ctes(node: exp.Expr, outer: Scope) -> Scope:
         if may_recur:
             last.relation = _with_search_columns(last.relation, clause, scope)
     return scope
+
+
+def _add_imports(following: exp.Expr, scope: Scope) -> None:
+    reading, source = scope.reading, scope.reading.source
+    for name, table in source.imports.get(following.args["alias"].this.meta_get("start"), ()):
+        cte = scope.ctes.get(reading.token_name(table[0])) if len(table) == 1 else None
+        if cte:
+            cte.was_read = True
+            relation = cte.relation
+        else:
+            inner = scope.child()
+            add_table(parse(table, source, exp.Table), inner)
+            relation = with_unique_names(inner.row, reading)
+        scope.ctes[reading.token_name(name)] = Cte(relation)
 
 
 def _with_search_columns(relation: Relation, clause: exp.Expr, scope: Scope) -> Relation:
@@ -174,10 +191,10 @@ def _select(node: exp.Expr, scope: Scope) -> Relation:
 
 def _is_bare_star(select: exp.Expr) -> bool:
     """`SELECT * FROM t`, the commonest select in a dbt project."""
-    items = select.args.get("expressions") or []
+    args = select.args
+    items = args.get("expressions") or []
     if len(items) != 1 or type(items[0]) is not exp.Star or any(items[0].args.values()):
         return False
-    args = select.args
     return bool(args.get("from_")) and len([*filter(None, args.values())]) == 2 + bool(args.get("with_"))
 
 

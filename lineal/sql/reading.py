@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from sqlglot import exp
+from sqlglot.tokenizer_core import Token, TokenType
 
 from lineal.sql.catalog import Catalog, Folded
 from lineal.sql.limits import MAX_CPU_SECONDS, Unresolvable
@@ -19,6 +20,8 @@ from lineal.sql.values import NO_COLUMNS, Relation, Value
 
 if TYPE_CHECKING:
     from lineal.sql.scope import Scope
+
+_QUOTED = TokenType.IDENTIFIER
 
 
 @dataclass
@@ -79,6 +82,9 @@ class Reading:
             return self._fold_quoted(node.name)
         inner = node.args.get("this")
         return self.name(inner) if isinstance(inner, exp.Expr) else self._fold(node.name)
+
+    def token_name(self, token: Token) -> str:
+        return self._fold_quoted(token.text) if token.token_type is _QUOTED else self._fold(token.text)
 
     def alias(self, node: exp.Expr) -> tuple[str | None, list[str]]:
         """The alias of a table, and those of its columns."""

@@ -55,24 +55,29 @@ class Scope:
             yield scope
             scope = scope.parent
 
-    def column(self, node: exp.Expr, name: str | None = None) -> Value:
+    def column(self, node: exp.Expr) -> Value:
         reading, args = self.reading, node.args
-        if name is None:
-            if type(args["this"]) is not exp.Identifier:
-                return self._unusual_column(node)
-            name = reading.name(args["this"])
-        table = args.get("table")
+        if type(args["this"]) is not exp.Identifier:
+            return self._unusual_column(node)
+        name, table = reading.name(args["this"]), args.get("table")
         if not table:
             value = self.row.index.get(name) or self._string(node, name) or self.bare(name)
         elif not args.get("db") and (relation := self.tables.get(reading.name(table))):
             value = relation.index.get(name) or _column_of(relation, name, reading)
         else:
             return self.path(self.names(node))
-        if value.gap:
-            return reading.refer(value)
-        if value.origins:
-            reading.references.update(value.origins)
-        return value
+        return reading.refer(value)
+
+    def named(self, table: str | None, name: str) -> Value | None:
+        """A column of an item that has no tree. None if it takes the tree to tell what the name means."""
+        reading = self.reading
+        relation = self.row if table is None else self.tables.get(table)
+        if relation is None or name in reading.rules.doubtful_names or "." in name:
+            return None
+        value = relation.index.get(name)
+        if value is None:
+            value = self.bare(name) if table is None else _column_of(relation, name, reading)
+        return reading.refer(value)
 
     def _string(self, column: exp.Expr, name: str) -> Value | None:
         source = self.reading.source
@@ -110,6 +115,9 @@ class Scope:
         if not relation.names and any(name.is_file for name in self.reading.inputs):
             return self.reading.refer(relation.find(f"${number}") or CONSTANT)
         return relation.at(number - 1) or unknown(f"no column at position {number}")
+
+    def window(self, name: exp.Expr) -> exp.Expr | None:
+        return self.windows.get(self.reading.name(name))
 
     def known(self, name: str) -> Value | None:
         """The column of that name, if there certainly is one."""

@@ -1,9 +1,6 @@
 """Resolves a script: each statement in turn, and then what remains when it has run."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
-
+from lineal.garbage import collector_paused
 from lineal.sql.catalog import Catalog
 from lineal.sql.dialects import Rules, rules_of
 from lineal.sql.limits import MAX_SCRIPT_CHARACTERS
@@ -20,26 +17,16 @@ def resolve_script(sql: str, session: Session) -> Script:
     if len(sql) > MAX_SCRIPT_CHARACTERS:
         refusal = StatementLineage("other", gap=f"longer than {MAX_SCRIPT_CHARACTERS:,} characters")
         return Script([refusal], [refusal])
-    with _undisturbed():
-        return _resolve(sql.removeprefix("\ufeff"), session, rules_of(session.dialect))
-
-
-@contextmanager
-def _undisturbed() -> Iterator[None]:
-    """Collecting garbage while a tree grows only visits it again and again."""
-    was_collecting = gc.isenabled()
-    gc.disable()
     set_resolving(True)
     try:
-        yield
+        with collector_paused():
+            return _resolve(sql.removeprefix("\ufeff"), session, rules_of(session.dialect))
     finally:
         set_resolving(False)
-        if was_collecting:
-            gc.enable()
 
 
 def _resolve(sql: str, session: Session, rules: Rules) -> Script:
-    sources, parsed = parse_text(sql, rules, session.mask)
+    sources, parsed = parse_text(sql, rules, session.mask, shorten=True)
     catalog = Catalog(session, rules, frozenset())
     writes = _run(parsed, catalog)
     if catalog.ended:

@@ -7,6 +7,7 @@ from bisect import bisect_left
 from functools import cached_property
 from itertools import islice
 from operator import attrgetter, itemgetter
+from typing import TYPE_CHECKING, NamedTuple
 
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel, SqlglotError, TokenError
@@ -15,8 +16,11 @@ from sqlglot.tokenizer_core import Token, TokenType
 from lineal.sql.dialects import Rules
 from lineal.sql.masking import Mask, mask_template, quote, without_credentials
 
+if TYPE_CHECKING:
+    from lineal.sql.item_forms import Form
+
 T = TokenType
-_KIND_OF_TYPE = {
+_KIND_OF_TYPE: dict[int, str] = {
     **{kind: "'" for kind in T if kind.name.endswith("STRING")},
     **dict.fromkeys((T.L_PAREN, T.L_BRACKET, T.L_BRACE), "("),
     **dict.fromkeys((T.R_PAREN, T.R_BRACKET, T.R_BRACE), ")"),
@@ -24,6 +28,10 @@ _KIND_OF_TYPE = {
     **dict.fromkeys((T.STRUCT, T.MAP), "T"),
     **dict.fromkeys((T.DISTINCT, T.ALL), "D"),
     **dict.fromkeys((T.VAR, T.IDENTIFIER), "v"),
+    **dict.fromkeys((T.USING, T.LATERAL), "U"),
+    T.JOIN: "J",
+    T.WITH: "W",
+    T.STAR: "*",
     T.COMMA: ",",
     T.SEMICOLON: ";",
     T.NUMBER: "1",
@@ -42,7 +50,8 @@ _KIND_OF_TYPE = {
     T.STAGE_PATH: "u",
     T.URI_START: "u",
 }
-_KINDS = [_KIND_OF_TYPE.get(T(code), "_") if code else "" for code in range(max(T) + 1)]
+_KINDS = [_KIND_OF_TYPE.get(code) or chr(128 + code) for code in range(max(T) + 1)]
+"""Each type that has no letter above gets a character of its own."""
 _LITERAL = re.compile("['1]")
 _EDITED = re.compile("['hu]")
 _JSON_PATH = re.compile(r"\$(?:\.[A-Za-z_\"*]|\[)[\w.\[\]*\" -]*")
@@ -56,6 +65,22 @@ _MAX_PRINTED_NODES = 300
 _START, _TEXT, _FIRST = attrgetter("start"), attrgetter("text"), itemgetter(0)
 
 Edit = tuple[int, int, str]
+Span = tuple[int, int]
+
+
+class Run(NamedTuple):
+    """Select items in a row that the parser has not seen."""
+
+    tokens: list[Token]
+    start: int
+    forms: list[Form]
+
+
+class Import(NamedTuple):
+    """`name AS (SELECT * FROM table)`, with which most dbt models open. The parser has not seen it."""
+
+    name: Token
+    table: list[Token]
 
 
 class Source:
@@ -74,6 +99,10 @@ class Source:
         """Where tokens start that must be masked, whatever they look like."""
         self.embedded: dict[int, list[Source]] = {}
         """The scripts inside string literals, by where they start."""
+        self.runs: dict[str, Run] = {}
+        """By the name of the column that stands in for them."""
+        self.imports: dict[int, list[Import]] = {}
+        """By where the common table expression starts that follows them."""
         self.is_procedural = False
         """In a DO block, SELECT INTO fills variables."""
         self.unreadable = ""
@@ -82,7 +111,7 @@ class Source:
     @classmethod
     def of(cls, text: str, rules: Rules, mask: Mask | None) -> Source:
         """Raises TokenError."""
-        return cls(text, rules.tokenizer(rules.dialect).tokenize(text), rules, mask)
+        return cls(text, rules.readers.tokenizer.tokenize(text), rules, mask)
 
     def keep(self, node: exp.Expr) -> None:
         """Exempts from masking the literals in a node, which name columns or files."""
@@ -101,11 +130,14 @@ class Source:
             words[literal.start()] = "\0".join(map(Source.shape, inner)) if inner else "'"
         return "\0".join(words)
 
-    def expression(self, node: exp.Expr) -> str | None:
+    def expression(self, node: exp.Expr | Span) -> str | None:
         """An expression or aliased select item as it was written, on one line and masked."""
+        if isinstance(node, tuple):
+            return self._written(node)
         span = self._span(node) if type(node) is exp.Alias else None
-        if span is None:
-            return self.printed(node.unalias())
+        return self._written(span) if span else self.printed(node.unalias())
+
+    def _written(self, span: Span) -> str:
         text = self._spliced(*span)
         return " ".join(filter(None, map(str.strip, text.splitlines()))) if "\n" in text else text
 
@@ -129,7 +161,7 @@ class Source:
             printed.hidden = {t.start for t, k in zip(printed.tokens, printed.kinds, strict=True) if k == "'"}
         return printed.masked()
 
-    def _span(self, item: exp.Alias) -> tuple[int, int] | None:
+    def _span(self, item: exp.Alias) -> Span | None:
         """The tree holds only the positions of names, so this looks back from the alias."""
         kinds, position = self.kinds, item.args["alias"].meta_get("start")
         if not position:

@@ -35,16 +35,22 @@ class Piece(NamedTuple):
     tokens: list[Token]
     kinds: str | None = None
 
+    def with_tokens(self, tokens: list[Token]) -> "Piece":
+        return self if tokens == self.tokens else Piece(tokens)
+
 
 def tokenised(text: str, rules: Rules, mask: Mask | None) -> list[Source]:
     """The text in stretches. Each but the last ends in a statement with a quote that is never closed."""
     sources: list[Source] = []
     while True:
-        tokenizer = rules.tokenizer(rules.dialect)
+        tokenizer = rules.readers.tokenizer
         try:
             return [*sources, Source(text, tokenizer.tokenize(text), rules, mask)]
         except TokenError:
             tokens = _trusted(tokenizer.tokens)
+        finally:
+            # Or the tokenizer, which is kept, would keep the text and its tokens too.
+            tokenizer.tokenize("")
         start = tokens[-1].end + 1 if tokens else 0
         restart = _next_statement(text, start) if len(sources) < _MAX_RESTARTS else len(text)
         end = start + len(text[start:restart].rstrip().removesuffix(";"))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from sqlglot import exp
-from sqlglot.errors import SqlglotError
 
 from lineal.sql import definitions, session_statements, transfers
 from lineal.sql.catalog import Catalog
@@ -16,6 +15,7 @@ from lineal.sql.quoted_strings import hide_strings
 from lineal.sql.reading import Reading, Write
 from lineal.sql.salvage import salvage
 from lineal.sql.scope import Scope
+from lineal.sql.trees import MALFORMED
 from lineal.sql.writes import WRITERS
 
 _RESOLVERS: dict[type, Callable[[Any, Scope], None]] = {
@@ -45,8 +45,7 @@ def resolve_statement(statement: Parsed, catalog: Catalog) -> list[Write]:
             problem = str(error)
         except RecursionError:
             problem = "nested too deeply"
-        except (AttributeError, LookupError, TypeError, ValueError, SqlglotError):
-            # sqlglot accepts much that is not SQL, and then leaves parts of the tree out.
+        except MALFORMED:
             problem = "unparsed: unsupported syntax"
     if problem:
         reading = Reading(statement.source, catalog, resolve_query)

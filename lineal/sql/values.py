@@ -15,11 +15,11 @@ from lineal.sql.result import ColumnName, IndirectKind, TableName
 if TYPE_CHECKING:
     from sqlglot import exp
 
-    from lineal.sql.source import Source
+    from lineal.sql.source import Source, Span
 
 Role = DirectKind | IndirectKind
 Use = tuple["Value", Role]
-Definition = tuple["Source", "exp.Expr"]
+Definition = tuple["Source", "exp.Expr | Span"]
 
 _NOTHING: frozenset[tuple[ColumnName, IndirectKind]] = frozenset()
 _MAX_DEFINITIONS = 8
@@ -73,7 +73,7 @@ def derive(uses: Sequence[Use]) -> Value:
                 indirect.add((column, steering))
         gap = gap or value.gap
         counts_rows = counts_rows or value.counts_rows
-    return Value(direct, indirect, (), gap, counts_rows, uses)
+    return Value(direct, indirect or _NOTHING, (), gap, counts_rows, uses)
 
 
 def derive_with_fields(uses: Sequence[Use]) -> Value:

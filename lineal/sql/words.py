@@ -49,5 +49,5 @@ class Words:
 
 def made_up(text: str, rules: Rules) -> list[Token]:
     """Tokens that stand nowhere in the source."""
-    tokens = rules.tokenizer(rules.dialect).tokenize(text) if text.strip() else []
+    tokens = rules.readers.tokenizer.tokenize(text) if text.strip() else []
     return [Token(token.token_type, token.text, start=-1, end=-1) for token in tokens]

@@ -3,7 +3,7 @@
 from sqlglot import exp
 
 from lineal.model.subtypes import COUNT, HASH, THROUGH, DirectKind
-from lineal.sql.dialects import word_set
+from lineal.sql.dialects import DATE_PARTS, word_set
 from lineal.sql.expressions.members import collect_struct
 from lineal.sql.expressions.walk import collect, handles, steer
 from lineal.sql.result import IndirectKind
@@ -40,10 +40,6 @@ _HASHES = frozenset(
 _HASH_NAMES = word_set(
     "hash hashbytes hashtext digest hmac crypt hmac_sha256 hmac_sha512 sha224 sha256 sha384 sha512 "
     "md5_number ora_hash fnv_hash murmur3 murmur3_32_hash siphash64 siphash128 xxhash64"
-)
-_DATE_PARTS = word_set(
-    "year quarter month week day hour minute second millisecond microsecond nanosecond epoch dow doy "
-    "dayofweek dayofyear isoweek isoyear weekday yy yyyy qq mm wk dd hh mi ss ms"
 )
 
 
@@ -112,7 +108,7 @@ def _anonymous(node: exp.Anonymous, scope: Scope, role: Role, uses: list[Use]) -
 def _is_date_part(node: exp.Expr, scope: Scope) -> bool:
     if not isinstance(node, exp.Column) or node.table:
         return False
-    return node.name.lower() in _DATE_PARTS and not scope.known(scope.reading.name(node))
+    return node.name.lower() in DATE_PARTS and not scope.known(scope.reading.name(node))
 
 
 @handles(exp.DecodeCase)
@@ -138,7 +134,7 @@ def _window(node: exp.Window, scope: Scope, role: Role, uses: list[Use]) -> None
             steer(role, "window"),
             uses,
         )
-        window = scope.windows.get(scope.reading.name(args["alias"])) if args.get("alias") else None
+        window = scope.window(args["alias"]) if args.get("alias") else None
 
 
 @handles(exp.WithinGroup)

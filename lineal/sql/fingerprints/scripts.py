@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from sqlglot import exp
-from sqlglot.errors import SqlglotError
 from sqlglot.tokenizer_core import TokenType
 
 from lineal.sql.catalog import Catalog
@@ -20,6 +19,7 @@ from lineal.sql.reading import Reading
 from lineal.sql.result import Session, TableName
 from lineal.sql.source import kinds_of
 from lineal.sql.sqlglot_mode import set_resolving
+from lineal.sql.trees import MALFORMED
 
 Naming = Callable[[TableName, str | None], str]
 """The name under which a table, or a column of it, is compared."""
@@ -87,16 +87,7 @@ class _Script:
         reading = Reading(statement.source, self._catalog, resolve_query)
         try:
             return self._add(statement.tree, Scope(Context(reading, self._table, shape_of)))
-        except (
-            Unresolvable,
-            RecursionError,
-            AttributeError,
-            LookupError,
-            TypeError,
-            ValueError,
-            SqlglotError,
-        ):
-            # sqlglot accepts much that is not SQL, and then leaves parts of the tree out.
+        except (Unresolvable, RecursionError, *MALFORMED):
             return False
 
     def _add(self, tree: exp.Expr, scope: Scope) -> bool:
