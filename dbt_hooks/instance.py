@@ -1,10 +1,13 @@
 """Settles which server a folder of artifacts is about, since they do not say."""
 
+from typing import TYPE_CHECKING
+
 from dbt_hooks.artifacts.project import Project
 from lineal.errors import InputError
 from lineal.model import identity
-from lineal.store.database import Store
-from lineal.store.lookup import known_instances
+
+if TYPE_CHECKING:
+    from lineal.store.database import Store
 
 _EXAMPLES = {
     "duckdb": "duckdb:///data/shop.duckdb",
@@ -32,10 +35,14 @@ def given_instance(url: str, project: Project) -> str:
     return instance
 
 
-def inferred_instance(store: Store | None, project: Project, notes: list[str]) -> str:
+def inferred_instance(store: "Store | None", project: Project, notes: list[str]) -> str:
     """The only known instance with the project's database, or else a provisional one."""
     platform = identity.platform_named(project.adapter)
-    known = known_instances(store, platform, project.database) if store else []
+    known = []
+    if store:
+        from lineal.store.lookup import known_instances
+
+        known = known_instances(store, platform, project.database)
     if len(known) == 1:
         return known[0]
     instance = identity.provisional_instance(platform)

@@ -1,9 +1,12 @@
 """Every source's name for a dataset leads to one identity."""
 
 import pytest
+from sqlglot import Dialect, exp
+from sqlglot.dialects import DIALECT_MODULE_NAMES
 
 from lineal.model import identity
 from lineal.model.observation import DatasetRef
+from lineal.sql.names import normalise_column, normalise_table
 
 
 @pytest.mark.parametrize(
@@ -73,3 +76,15 @@ def test_a_file_has_one_instance_by_any_path(tmp_path, monkeypatch):
     spellings = ("shop.duckdb", "link/shop.duckdb", str(tmp_path / "shop.duckdb"))
     instances = {identity.embedded_instance("duckdb", path) for path in spellings}
     assert instances == {f"duckdb://{tmp_path.resolve()}/shop.duckdb"}
+
+
+@pytest.mark.parametrize("name", sorted(DIALECT_MODULE_NAMES))
+def test_letter_case_follows_the_parser(name):
+    dialect = Dialect.get_or_raise(name)
+    # MySQL ignores the case of columns everywhere, which sqlglot leaves out.
+    if isinstance(dialect, Dialect["mysql"]):
+        assert (normalise_column("Ab", name), normalise_table(["Ab"], [False], name)) == ("ab", ("Ab",))
+        return
+    for quoted in (False, True):
+        column = dialect.normalize_identifier(exp.to_identifier("Ab", quoted=quoted))
+        assert normalise_column("Ab", name, quoted) == column.name

@@ -1,7 +1,7 @@
 """Assembles the `lineal` command. Command modules import heavy libraries only when they run."""
 
 import sys
-from importlib.metadata import entry_points, version
+from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
@@ -9,7 +9,7 @@ from typer.core import TyperGroup
 
 from lineal.cli import commands
 from lineal.cli.output import printable
-from lineal.discovery import modules_in
+from lineal.discovery import added, modules_in
 from lineal.errors import LinealError
 
 _GROUPS = {
@@ -63,7 +63,8 @@ def _root(
     """Column-level data lineage for Airflow and dbt."""
 
 
-def build_app() -> typer.Typer:
+def build_app(first_word: str = "") -> typer.Typer:
+    """Typer inspects every command that it is given, so it gets only those that the first word leaves."""
     app = typer.Typer(
         cls=_GroupByTask,
         callback=_root,
@@ -73,7 +74,8 @@ def build_app() -> typer.Typer:
     )
     # A path is `trace` or `ingest.dbt`. Other packages give theirs as the names of entry points.
     found = {path: command for module in modules_in(commands) for path, command in module.COMMANDS.items()}
-    found |= {entry.name: entry.load() for entry in entry_points(group="lineal.commands")}
+    found |= {entry.name: entry.load() for entry in added("lineal.commands")}
+    found = {path: each for path, each in found.items() if path.partition(".")[0] == first_word} or found
     groups = {"": app}
     for path in found.keys() & {path.rpartition(".")[0] for path in found}:
         command = found[f"{path}.{_DEFAULT}"] = found.pop(path)
@@ -90,7 +92,7 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     try:
-        build_app()()
+        build_app(*sys.argv[1:2])()
     except LinealError as error:
         print(f"Error: {printable(error)}", file=sys.stderr)
         sys.exit(2)

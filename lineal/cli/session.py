@@ -1,6 +1,5 @@
 """Gives commands a store that is up to date."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,11 +16,10 @@ from lineal.store.location import is_elsewhere, is_in_task, located
 
 if TYPE_CHECKING:
     from lineal.ingest.intake import IngestSummary
+    from lineal.ingest.workers import Workers
 
 _GAPS_LISTED = 5
 _UPLOAD_SECONDS = 300
-_MOST_WORKERS = 8
-"""Past this, writing the store is the slower part."""
 
 
 def reachable_store() -> Store:
@@ -58,8 +56,10 @@ def submit(observation: Observation) -> None:
         deliver(observation, replace(settings, deadline=_UPLOAD_SECONDS))
         print(f"Left {printable(observation.scope.name)} for Airflow's API server to store.")
     else:
-        with open_store() as store:
-            ingest_with_progress(store, observation)
+        from lineal.ingest.workers import Workers
+
+        with open_store() as store, Workers() as workers:
+            ingest_with_progress(store, observation, workers)
 
 
 def _upload(observation: Observation, settings: Settings) -> None:
@@ -73,16 +73,15 @@ def _upload(observation: Observation, settings: Settings) -> None:
     _print_summary(observation, TypeAdapter(IngestSummary).validate_json(answer), settings)
 
 
-def ingest_with_progress(store: Store, observation: Observation) -> None:
+def ingest_with_progress(store: Store, observation: Observation, workers: "Workers") -> None:
     from lineal.cli.progress import progress_bar
     from lineal.ingest.writer import ingest
 
     observation.environment = observation.environment or store.settings.env
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     with progress_bar(
         "Resolving lineage", sum(job.lineage is not None for job in observation.jobs)
     ) as advance:
-        summary = ingest(store, observation, workers=min(cores, _MOST_WORKERS), on_job=advance)
+        summary = ingest(store, observation, workers=workers, on_job=advance)
     _print_summary(observation, summary, store.settings)
 
 

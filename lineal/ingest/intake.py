@@ -8,7 +8,7 @@ from lineal.ingest.jobs import code_id_of
 from lineal.ingest.literals import Mask
 from lineal.ingest.names import Dataset, dataset_of
 from lineal.ingest.reading import Reading
-from lineal.ingest.resolving import Report
+from lineal.ingest.reports import Report
 from lineal.ingest.schema_book import SchemaBook
 from lineal.ingest.schema_versions import Measurement
 from lineal.ingest.scopes import StoredScope

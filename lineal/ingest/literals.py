@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from hashlib import blake2b
 
 from lineal.model.observation import Code
-from lineal.sql.masking import mask_template
 
 
 @dataclass(frozen=True)
@@ -28,4 +27,6 @@ class Mask:
 def storable_text(code: Code, dialect: str, key: bytes) -> str | None:
     if code.text is None or code.shown_as_written:
         return code.text
+    from lineal.sql.masking import mask_template
+
     return mask_template(code.text, dialect, Mask(key)) if code.language == "sql" else None

@@ -1,41 +1,17 @@
 """Reads the lineage of an observation's jobs: in dependency order, only what changed, on all cores."""
 
-import gc
-import multiprocessing
-import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import partial
 
 from sqlalchemy import Connection
-from sqlglot._version import __version__ as parser_version
 
-from lineal.ingest.literals import Mask
-from lineal.ingest.names import dataset_of
-from lineal.ingest.reading import DATE_LITERAL, Reading, read_lineage
+from lineal.ingest.reading import Reading
+from lineal.ingest.reports import Key, Report
 from lineal.ingest.schema_book import SchemaBook
-from lineal.model.observation import Lineage
+from lineal.ingest.workers import Workers
 from lineal.store import bulk
-from lineal.store.ids import id_of, to_json
 from lineal.store.tables import last_readings
-
-RESOLVER_VERSION = 1
-"""Raise it when the same SQL would now resolve differently, so that remembered readings are redone."""
-_WORTH_A_POOL = 100
-_WORTH_SHARING = 8
-
-
-class Key(NamedTuple):
-    job_id: int
-    digest: int
-    undated_digest: int
-    """The same for every run of a template."""
-
-    def of(self, reading: Reading) -> tuple[int, int]:
-        return self.job_id, self.digest if reading.needs_dates else self.undated_digest
 
 
 class _Readings(dict[tuple[int, int], Reading]):
@@ -43,37 +19,6 @@ class _Readings(dict[tuple[int, int], Reading]):
 
     def of(self, key: Key) -> Reading | None:
         return self.get((key.job_id, key.undated_digest)) or self.get((key.job_id, key.digest))
-
-
-@dataclass(eq=False)
-class Report:
-    """One job's lineage, waiting to be read."""
-
-    job_id: int
-    code_id: int
-    lineage: Lineage
-    at: float
-    mask: Mask
-
-    def __post_init__(self) -> None:
-        self.at = self.lineage.at or self.at
-
-    @cached_property
-    def key(self) -> Key:
-        statements = [replace(statement, rows=None) for statement in self.lineage.statements]
-        content = to_json(replace(self.lineage, statements=statements, evidence="complete", at=None))
-        digest = partial(id_of, self.mask.key, RESOLVER_VERSION, parser_version, self.code_id)
-        undated, dates = DATE_LITERAL.subn("''", content)
-        exact = digest(content)
-        return Key(self.job_id, exact, digest(undated, "undated") if dates else exact)
-
-    @cached_property
-    def known_inputs(self) -> set[int]:
-        return {dataset_of(ref).id for statement in self.lineage.statements for ref in statement.inputs}
-
-    @cached_property
-    def known_outputs(self) -> set[int]:
-        return {dataset_of(each.target).id for each in self.lineage.statements if each.target}
 
 
 class ReportReader:
@@ -92,20 +37,19 @@ class ReportReader:
             likely = (*known, *last.lookups, *last.definitions) if last else known
             book.stored.expect(book.borrowed(likely))
 
-    def read(self, reports: list[Report], book: SchemaBook, workers: int) -> Iterator[tuple[Report, Reading]]:
+    def read(
+        self, reports: list[Report], book: SchemaBook, workers: Workers | None
+    ) -> Iterator[tuple[Report, Reading]]:
         """The reports of one observation."""
-        unread = {each.key for each in reports if each.lineage.statements and not self._earlier.of(each.key)}
-        pool = _pool(workers) if workers > 1 and len(unread) >= _WORTH_A_POOL else None
-        try:
-            for wave in _waves(reports, book):
-                for report, reading in _read_wave(wave, self._earlier, book, pool):
-                    book.learn(reading, report.at, was_built=report.lineage.evidence != "intended")
-                    if reading.rows and (report.lineage.statements or report.job_id not in self._last):
-                        self._to_remember[report.job_id] = *report.key.of(reading), reading.summary()
-                    yield report, reading
-        finally:
-            if pool:
-                pool.shutdown(cancel_futures=True)
+        if workers:
+            unread = {each.key: each.lineage for each in reports if not self._earlier.of(each.key)}
+            workers.get_ready_for(unread.values())
+        for wave in _waves(reports, book):
+            for report, reading in _read_wave(wave, self._earlier, book, workers):
+                book.learn(reading, report.at, was_built=report.lineage.evidence != "intended")
+                if reading.rows and (report.lineage.statements or report.job_id not in self._last):
+                    self._to_remember[report.job_id] = *report.key.of(reading), reading.summary()
+                yield report, reading
 
     def remember(self) -> None:
         bulk.upsert(self._connection, last_readings, self._to_remember.values())
@@ -125,7 +69,7 @@ def _waves(reports: list[Report], book: SchemaBook) -> list[list[Report]]:
 
 
 def _read_wave(
-    wave: list[Report], earlier: _Readings, book: SchemaBook, pool: ProcessPoolExecutor | None
+    wave: list[Report], earlier: _Readings, book: SchemaBook, workers: Workers | None
 ) -> Iterator[tuple[Report, Reading]]:
     pending, repeats, seen = [], [], set()
     for report in wave:
@@ -138,38 +82,16 @@ def _read_wave(
             seen.add(key)
             pending.append(report)
     guesses: Iterator[Reading] = iter(())
-    if pool and len(pending) >= _WORTH_SHARING:
+    if workers and workers.would_take(len(pending)):
         schemas = [
             {dataset: book.names(dataset, each.at) for dataset in each.known_inputs | each.known_outputs}
             for each in pending
         ]
-        guesses = pool.map(_read_apart, pending, schemas, chunksize=min(32, len(pending) // _WORTH_SHARING))
+        guesses = workers.read(pending, schemas)
     for report in (*pending, *repeats):
         # A worker knows only the inputs that the source named; the SQL may read others.
         reading = next(guesses, None) or earlier.of(report.key)
         if not (reading and book.still_holds(reading.lookups, report.at)):
-            reading = _read_here(report, book)
+            reading = report.read(partial(book.names, at=report.at))
         earlier[report.key.of(reading)] = reading
         yield report, reading
-
-
-def _read_here(report: Report, book: SchemaBook) -> Reading:
-    return read_lineage(
-        report.job_id,
-        report.code_id,
-        report.lineage,
-        lambda each: book.names(each.id, report.at),
-        report.mask,
-    )
-
-
-def _read_apart(report: Report, schemas: dict[int, Sequence[str] | None]) -> Reading:
-    return read_lineage(
-        report.job_id, report.code_id, report.lineage, lambda each: schemas.get(each.id), report.mask
-    )
-
-
-def _pool(workers: int) -> ProcessPoolExecutor:
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    # Frozen, the parent's objects are neither scanned nor copied by a worker's garbage collector.
-    return ProcessPoolExecutor(workers, context, initializer=gc.freeze)

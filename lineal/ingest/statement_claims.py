@@ -11,7 +11,6 @@ from lineal.model.observation import Statement
 from lineal.model.reasons import FROM_CLIENT, SETTLED_REASONS
 from lineal.sql.names import normalise_table
 from lineal.sql.result import Action, OutputColumn, Session, StatementLineage, TableName
-from lineal.sql.script import resolve_script
 
 Locate = Callable[[TableName], Dataset]
 ColumnsOf = Callable[[Dataset], Sequence[str] | None]
@@ -31,6 +30,9 @@ class ResolvedStatement:
 def resolve_statement(
     statement: Statement, columns_of: ColumnsOf, mask: Callable[[str], str] | None
 ) -> ResolvedStatement:
+    # The parser takes a tenth of a second to load, and unchanged SQL or workers often spare it.
+    from lineal.sql.script import resolve_script
+
     dataset = locator(statement)
     dialect = identity.dialect_of(statement.instance) or ""
     database, search_path = _session_names(statement, dialect)

@@ -18,6 +18,7 @@ from lineal.ingest.schema_book import SchemaBook, StoredSchemas
 from lineal.ingest.schema_versions import record_measurements
 from lineal.ingest.scopes import record_scopes
 from lineal.ingest.spans import SpanKeeper
+from lineal.ingest.workers import Workers
 from lineal.model.observation import Observation
 from lineal.store import bulk, tables
 from lineal.store.database import Store
@@ -25,16 +26,20 @@ from lineal.store.schema_history import Version, load_versions
 
 
 def ingest(
-    store: Store, observation: Observation, *, workers: int = 1, on_job: Callable[[], None] = lambda: None
+    store: Store,
+    observation: Observation,
+    *,
+    workers: Workers | None = None,
+    on_job: Callable[[], None] = lambda: None,
 ) -> IngestSummary:
-    """`on_job` is called as each job with lineage is done. More than one worker means forking."""
+    """`on_job` is called as each job with lineage is done."""
     return _transaction(store, [observation], workers, on_job)[0]
 
 
 def ingest_all(store: Store, observations: Sequence[Observation]) -> None:
     """Much faster than one by one. If it fails, some may be stored; giving them again does no harm."""
     if shared := [each for each in observations if _can_share(each)]:
-        _transaction(store, shared, 1, lambda: None)
+        _transaction(store, shared, None, lambda: None)
     for observation in observations:
         if not _can_share(observation):
             ingest(store, observation)
@@ -47,7 +52,7 @@ def _can_share(observation: Observation) -> bool:
 
 
 def _transaction(
-    store: Store, observations: Sequence[Observation], workers: int, on_job: Callable[[], None]
+    store: Store, observations: Sequence[Observation], workers: Workers | None, on_job: Callable[[], None]
 ) -> list[IngestSummary]:
     observations, mask_key = [with_loaders(each) for each in observations], store.mask_key
     with store.write() as connection:
@@ -62,7 +67,7 @@ def _transaction(
 
 
 def _record_graph(
-    connection: Connection, intakes: list[Intake], workers: int, on_job: Callable[[], None]
+    connection: Connection, intakes: list[Intake], workers: Workers | None, on_job: Callable[[], None]
 ) -> None:
     versions = load_versions(connection, {each.dataset.id for intake in intakes for each in intake.schemas})
     for intake in intakes:
@@ -88,7 +93,7 @@ def _record_graph(
 
 
 def _record_lineage(
-    connection: Connection, intakes: list[Intake], workers: int, on_job: Callable[[], None]
+    connection: Connection, intakes: list[Intake], workers: Workers | None, on_job: Callable[[], None]
 ) -> SpanKeeper:
     keeper = SpanKeeper(connection)
     reader = ReportReader(connection, {report: each.book for each in intakes for report in each.reports})

@@ -6,9 +6,6 @@ import subprocess
 from dataclasses import replace
 from importlib.util import find_spec
 
-from sqlalchemy import make_url
-from sqlalchemy.exc import ArgumentError
-
 from lineal.errors import StoreError
 from lineal.settings import Settings, airflow_cfg
 
@@ -25,6 +22,9 @@ def located(settings: Settings, airflow_database: str | None = None) -> Settings
     given = airflow_database or _configured_database()
     if not given.startswith("postgres"):
         return settings
+    from sqlalchemy import make_url
+    from sqlalchemy.exc import ArgumentError
+
     try:
         url = make_url(given)
     except (ArgumentError, ValueError):

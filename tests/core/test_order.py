@@ -1,6 +1,7 @@
 """Shuffled, repeated and late observations give the same graph."""
 
 import random
+from contextlib import nullcontext
 
 import pytest
 from sqlalchemy import func, select
@@ -8,7 +9,7 @@ from sqlalchemy import func, select
 from lineal.analysis.dag_graph import dag_graph
 from lineal.analysis.drift import drift_events
 from lineal.analysis.export import export
-from lineal.ingest import resolving
+from lineal.ingest.workers import Workers
 from lineal.ingest.writer import ingest
 from lineal.settings import Settings
 from lineal.store.database import Store
@@ -105,14 +106,14 @@ def test_an_unchanged_run_adds_no_lineage_rows(store):
 
 
 def test_several_workers_give_what_one_does(tmp_path, monkeypatch):
-    monkeypatch.setattr(resolving, "_WORTH_A_POOL", 1)
+    monkeypatch.setattr("lineal.ingest.workers.WORTH_A_POOL", 1)
     models = {f"m{number}": f"select x + {number} as x from a" for number in range(20)}
     models |= {f"n{number}": f"select * from m{number}" for number in range(20)}
     # The source did not say that these read `a`, so a worker cannot know its columns.
     models |= {f"s{number}": "select * from a" for number in range(10)}
     found = []
-    for workers in (1, 2):
-        with Store(Settings(home=tmp_path / str(workers))) as store:
+    for name, helping in (("alone", nullcontext()), ("helped", Workers())):
+        with Store(Settings(home=tmp_path / name)) as store, helping as workers:
             ingest(store, project(1, models, schemas={"a": "x int"}), workers=workers)
             found.append(flows(store))
     assert found[0] == found[1]

@@ -4,11 +4,12 @@ Command modules load in the order of their names, so a built-in command wins ove
 """
 
 from collections.abc import Callable
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint
 from typing import Annotated
 
 import typer
 
+from lineal.discovery import added
 from lineal.errors import InputError, LinealError
 
 
@@ -43,4 +44,4 @@ def _command_for(entry: EntryPoint) -> Callable[..., None]:
     return command
 
 
-COMMANDS = {f"ingest.{entry.name}": _command_for(entry) for entry in entry_points(group="lineal.sources")}
+COMMANDS = {f"ingest.{entry.name}": _command_for(entry) for entry in added("lineal.sources")}
