@@ -19,7 +19,6 @@ from lineal.store.database import Store
 
 LARGE_BYTES = 1 << 20
 """About a hundred dbt models."""
-_NICENESS = 10
 
 
 class CutShortError(StoreError):
@@ -69,6 +68,5 @@ def _answer(settings: Settings, content: bytes, is_upload: bool) -> IngestSummar
 
 
 if __name__ == "__main__":
-    os.nice(_NICENESS)
     collect_rarely()
     pickle.dump(_answer(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
