@@ -83,15 +83,24 @@ def _create_empty(
         catalog.set_columns(name, known)
         return
     columns = Relation(declared, [CONSTANT] * len(declared))
-    for model in node.find_all(exp.LikeProperty, exp.InheritsProperty, exp.PartitionedOfProperty):
+    models = list(node.find_all(exp.LikeProperty, exp.InheritsProperty, exp.PartitionedOfProperty))
+    if not declared and not models:
+        # Its files or its module decide the columns, which the caller may know.
+        known = () if is_temporary else catalog.columns(name)
+        columns = Relation(known, [CONSTANT] * len(known)) if known else _without_schema(name)
+    for model in models:
         like = reading.table_name(model.this or model.expressions[0])
         names = [*(catalog.columns(like) or ()), *columns.names]
         columns = Relation(names, [CONSTANT] * len(names))
         if catalog.columns(like) is None:
-            columns = open_relation(f"no schema for {'.'.join(like.parts)}", lambda _: CONSTANT)
+            columns = _without_schema(like)
             break
     # No value has flowed yet, so the columns are known to later statements but have no lineage.
     create(name, columns, reading, is_temporary).columns = Relation((), ())
+
+
+def _without_schema(table: TableName) -> Relation:
+    return open_relation(f"no schema for {'.'.join(table.parts)}", lambda _: CONSTANT)
 
 
 def select_into(node: exp.Expr, into: exp.Expr, scope: Scope) -> None:
@@ -194,6 +203,9 @@ def _altered(table: Relation, action: exp.Expr, scope: Scope, write: Write) -> R
             position = names.index(after) + 1 if after in names else 0
         names.insert(position, reading.name(action))
         values.insert(position, CONSTANT)
+        if computed := action.find(exp.ComputedColumnConstraint):
+            values[position] = value = defined(computed.this, scope.child(table))
+            write.columns = Relation([*write.columns.names, names[position]], [*write.columns.values, value])
     elif isinstance(action, exp.RenameColumn | exp.ModifyColumn | exp.AlterColumn):
         before, after = reading.name(old), reading.name(action.args.get("to") or action.this)
         value = reading.refer(table.find(before) or unknown(f"no column {before}"))

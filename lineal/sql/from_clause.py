@@ -9,7 +9,7 @@ from lineal.sql.expressions import collect, defined, value_of
 from lineal.sql.pivots import pivoted
 from lineal.sql.projections import with_unique_names
 from lineal.sql.result import TableName
-from lineal.sql.scope import Scope
+from lineal.sql.scope import Scope, fields_of
 from lineal.sql.table_functions import element_table, generated
 from lineal.sql.values import (
     CONSTANT,
@@ -132,7 +132,7 @@ def _table(node: exp.Table, scope: Scope) -> tuple[Relation, tuple[str, ...]]:
     if reading.rules.family in ("bigquery", "redshift") and node.args.get("db"):
         names = [reading.name(part) for part in node.parts]
         if scope.table(names[:1]) and not any(path[-2:-1] == (node.db,) for path, _ in scope.paths):
-            return _elements(scope.path(names), reading.alias(node)[0] or names[-1]), ()
+            return _array_table(scope.path(names), reading.alias(node)[0], names[-1]), ()
     if reading.rules.family == "duckdb" and this.args.get("quoted"):
         reading.source.keep(this)
     name = reading.table_name(node)
@@ -206,6 +206,15 @@ def _elements(array: Value, name: str | None) -> Relation:
     return element_table(element, name).with_rows(derive([(array, "join")]))
 
 
+def _array_table(array: Value, alias: str | None, name: str) -> Relation:
+    """`FROM t.array`. Without an alias, it is there for the fields of its elements."""
+    table = _elements(array, alias or name)
+    if alias or array.fields:
+        return table
+    fields = fields_of(table.values[0], name)
+    return Relation((), (), fields.rests, table.rows, fields.placed, table.index)
+
+
 def _super_elements(node: exp.Expr, scope: Scope) -> Relation:
     """Redshift's `t.array AS element AT position`, and `UNPIVOT t.object AS value AT key`."""
     reading = scope.reading
@@ -244,7 +253,8 @@ def _merge_keys(
 ) -> Relation:
     """USING and NATURAL, which show each key once."""
     reading, side = scope.reading, join.text("side").upper()
-    listed = [reading.name(key) for key in join.args.get("using") or ()]
+    using = join.args.get("using") or []
+    listed = [reading.name(key) for key in using if type(key) is not exp.Array]
     keys = listed or [name for name in dict.fromkeys(left.names) if name in right.index]
     if not listed and both.gap:
         uses.append((unknown(both.gap), "join"))
@@ -254,6 +264,8 @@ def _merge_keys(
         for value in pair:
             uses.append((reading.refer(value) if listed or len(keys) == 1 else value, "join"))
         merged[key] = either(pair) if side == "FULL" else pair[side == "RIGHT"]
+    if using and type(using[-1]) is exp.Array:
+        scope.tables[reading.name(using[-1].expressions[0])] = Relation([*merged], [*merged.values()])
     own = [(name, merged.get(name, value)) for name, value in zip(left.names, left.values, strict=True)]
     placed = both.placed
     if reading.rules.using_columns_lead:

@@ -43,12 +43,14 @@ class Form:
     example: exp.Expr
 
     def value(self, tokens: list[Token], start: int, scope: Scope) -> Value | None:
-        """The value of the item at `start`. None if that takes its tree, as a struct or its field does."""
+        """The value of the item at `start`. None if that takes its tree, as structs and maps do."""
         name_of, uses = scope.reading.token_name, [*self.row_counts]
         for table, column, role in self.columns:
             name = name_of(tokens[start + column])
             value = scope.named(None if table is None else name_of(tokens[start + table]), name)
-            if value is None or value.fields or (len(value.operands) == 1 and not value.definitions):
+            if value is None or value.fields or value.entries:
+                return None
+            if len(value.operands) == 1 and not value.definitions:
                 return None
             if self.is_copy:
                 return value

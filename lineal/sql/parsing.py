@@ -15,7 +15,7 @@ from lineal.sql import limits
 from lineal.sql.dialects import Rules
 from lineal.sql.limits import Unresolvable
 from lineal.sql.masking import Mask
-from lineal.sql.rewrites import reworded, with_output_as_insert, with_strings_restored
+from lineal.sql.rewrites import reworded, with_names_spelled, with_output_as_insert, with_strings_restored
 from lineal.sql.shortening import shortened
 from lineal.sql.source import Source, kinds_of
 from lineal.sql.splitting import QUERY_WORDS, Piece, split, tokenised
@@ -110,8 +110,10 @@ def _statements(piece: Piece, source: Source, shorten: bool, depth: int) -> Iter
             return
     if source.rules.family == "tsql" and head != "SELECT":
         piece = piece.with_tokens(with_output_as_insert(piece.tokens, source.rules))
-    if source.rules.family == "postgres" and "$" in source.text:
+    if source.rules.family == "postgres" and source.has_word("$"):
         piece = piece.with_tokens(with_strings_restored(piece.tokens, source.rules))
+    if source.rules.family == "spark" and source.has_word("identifier"):
+        piece = piece.with_tokens(with_names_spelled(piece.tokens, source))
     try:
         yield Parsed(source, tokens, _tree(piece, source, shorten))
     except Unresolvable as error:

@@ -12,7 +12,7 @@ from lineal.sql.reading import Reading
 from lineal.sql.scope import Scope, fields_of
 from lineal.sql.source import Run
 from lineal.sql.stars import expand_star, is_star, modified
-from lineal.sql.table_functions import GENERATORS, generated
+from lineal.sql.table_functions import GENERATORS, generated, has_known_columns
 from lineal.sql.trees import parse
 from lineal.sql.values import Relation, Rest, Use, Value
 
@@ -93,6 +93,10 @@ class Projection:
                     self.row_uses.append((value_of(generator, scope), "join"))
         if columns := self._expanding(node):
             self._add_each(item, columns, alias)
+        elif type(node) is exp.Dot and is_star(node) and has_known_columns(node.this.unnest(), scope):
+            rows = generated(node.this.unnest(), None, [], scope)
+            self.row_uses.append((rows.rows, "identity"))
+            self._extend(rows)
         elif is_star(node):
             self._extend(expand_star(node, scope, defined).named(listed))
         elif isinstance(node, exp.QueryTransform):

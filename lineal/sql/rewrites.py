@@ -5,10 +5,12 @@ import re
 from sqlglot.tokenizer_core import Token, TokenType
 
 from lineal.sql.dialects import Rules
+from lineal.sql.source import Source
 from lineal.sql.words import NAME, Words, made_up, word
 
 _LIST = r"\( [^()]*\) "
 _NESTED_LIST = r"\( (?:[^()]|\((?:[^()]|\([^()]*\))*+\))*+\) "
+_ARGUMENT = rf"(?:{_NESTED_LIST}|\[ [^]]*\] |[^\s(),]+ )++"
 _ITEMS = r"(?:[\w\",]+ )+"
 _KIND = (
     r"^CREATE (?:OR \w+ )?(?:(?:LOCAL|GLOBAL|PRIVATE) )?((?:TEMP|TEMPORARY|VOLATILE) )?(?:(?!AS "
@@ -35,6 +37,20 @@ _REWRITES = [
     (r"(?<= )UPDATE BY NAME ", "UPDATE SET *"),
     (rf"(?<![^ ])DELETE FROM ({NAME})(?=OUTPUT )", r"DELETE \1"),
     (rf"(?<= )(, |JOIN )({NAME})(?=(?:AS )?(?:[\w\"]+ )?WITH OFFSET )", r"\1 UNNEST(\2)"),
+    # The alias of a join's keys goes last among them, as an array.
+    (r"(?<= )USING \( ([^()]*)\) AS ([\w\"]+ )", r"USING (\1, [\2])"),
+    (r"(?<= )USING [<>] |(?<= )WHERE CURRENT OF \S+ |(?<= )(?:DEEP|SHALLOW) (?=CLONE )", ""),
+    (
+        rf"^CREATE (?:OR REPLACE )?(?:SNAPSHOT )?TABLE (?:IF NOT EXISTS )?({NAME})CLONE ({NAME}).*",
+        r"CREATE TABLE \1 CLONE \2",
+    ),
+    (
+        rf"^(CREATE (?:\w+ )*?)RECURSIVE VIEW ((?:[\w\"]+ \. )*([\w\"]+ ))({_LIST})AS (.*)",
+        r"\1 VIEW \2 AS WITH RECURSIVE \3 \4 AS (\5) SELECT * FROM \3",
+    ),
+    (rf"(?<![^ ])(WITH )XMLNAMESPACES {_LIST}, ", r"\1"),
+    (rf"(?<![^ ])WITH XMLNAMESPACES {_LIST}|^DECLARE \w+ (?:\w+ )*?CURSOR (?:\w+ )*?FOR ", ""),
+    (rf"(?<= )OPENROWSET \( BULK (' )[^()]*\) (?:WITH {_NESTED_LIST})?", r"read_files(\1)"),
     (r"(?<= )REMOVE DUPLICATES $", "WHEN NOT MATCHED THEN INSERT ROW"),
     (rf"(?<= )(\|> )DROP ({_ITEMS})", r"\1 SELECT * EXCEPT (\2)"),
     (rf"(?<= )(\|> )RENAME ({_ITEMS})", r"\1 SELECT * RENAME (\2)"),
@@ -51,6 +67,7 @@ _REWRITES = [
     ),
     (r"^ALTER (?:MATERIALIZED |FOREIGN |DYNAMIC )(?:TABLE|VIEW) ", "ALTER TABLE"),
     (rf"^ALTER TABLE ({NAME})APPEND FROM ({NAME}).*", r"INSERT INTO \1 SELECT * FROM \2"),
+    (rf"^ALTER TABLE ({NAME})SWITCH (?:PARTITION \S+ )?TO ({NAME}).*", r"INSERT INTO \2 SELECT * FROM \1"),
     (rf"^BULK INSERT ({NAME})FROM (' ).*", r"COPY INTO \1 FROM \2"),
     (
         rf"^LOAD DATA (?:\w+ )*?INFILE (' )(?:\w+ )?INTO TABLE ({NAME})[^(]*({_LIST})?.*",
@@ -71,8 +88,17 @@ _REWRITES = [
     ),
     (rf"{_KIND}({NAME})({_NESTED_LIST})(?!.* SELECT ).+", r"CREATE \1 \2 \3 \4"),
 ]
-_COMPILED = [(re.compile(pattern), template) for pattern, template in _REWRITES]
 _MAX_TOKENS = 100_000
+_MAX_REPEATS = 50
+_VARIABLE = rf"(?<= )WITH \( ([\w\"]+ )AS ({_ARGUMENT}), "
+_REPEATED = [
+    # Redshift's `FROM t, t.array[0].field AS element`.
+    (r"(?<= )((?:,|JOIN|FROM) (?:[\w\"]+ \. )+[\w\"]+ )(?:\[ \d+ \] )+(?=\. )", r"\1"),
+    # BigQuery's `WITH(a AS 1, b AS a + 1, b * 2)` becomes a subquery for each variable.
+    (rf"{_VARIABLE}({_ARGUMENT})\) ", r"(SELECT \3 FROM (SELECT \2 AS \1))"),
+    (rf"{_VARIABLE}((?:{_ARGUMENT}, )++{_ARGUMENT})\) ", r"(SELECT WITH(\3) FROM (SELECT \2 AS \1))"),
+]
+_PLAIN_NAME = re.compile(r"(?:\w++|`[^`]+`|\.)++")
 _OUTPUT_INTO = re.compile(rf"^(.*? OUTPUT .*? )INTO ({NAME})({_LIST})?(.*)")
 
 
@@ -96,12 +122,34 @@ def with_strings_restored(tokens: list[Token], rules: Rules) -> list[Token]:
     return restored
 
 
+def with_names_spelled(tokens: list[Token], source: Source) -> list[Token]:
+    """Spark's `IDENTIFIER('s.t')` may stand for any name, and sqlglot reads it as a call."""
+    spelled: list[Token] = []
+    for token in tokens:
+        spelled.append(token)
+        is_call = token.token_type is TokenType.R_PAREN and Words(spelled[-4:]).line == "IDENTIFIER ( ' ) "
+        if is_call and _PLAIN_NAME.fullmatch((string := spelled[-2]).text):
+            source.kept.add(string.start)
+            spelled[-4:] = made_up(string.text, source.rules)
+    return spelled
+
+
 def reworded(tokens: list[Token], rules: Rules) -> list[Token] | None:
     """None if no rule applies."""
     if len(tokens) > _MAX_TOKENS:
         return None
     words = original = Words(tokens)
-    for pattern, template in _COMPILED:
-        if pattern.search(words.line):
-            words = Words(words.replaced(pattern, template, rules))
+    for _ in range(_MAX_REPEATS):
+        before, words = words, _rewritten(words, _REPEATED, rules)
+        if words is before:
+            break
+    words = _rewritten(words, _REWRITES, rules)
     return None if words is original else words.tokens
+
+
+def _rewritten(words: Words, rewrites: list[tuple[str, str]], rules: Rules) -> Words:
+    # Few statements get here, so the patterns are compiled only now.
+    for pattern, template in rewrites:
+        if re.search(pattern, words.line):
+            words = Words(words.replaced(re.compile(pattern), template, rules))
+    return words

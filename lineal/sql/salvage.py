@@ -92,7 +92,12 @@ def _table_positions(words: Words) -> list[tuple[int, int]]:
             states[-1] = "from"
             name = _NAME.match(words.line, offset)
             is_call = name and words.line.startswith("(", name.end())
-            if name and not is_call and name[0].strip() not in _NOT_TABLES and not name[0][0].isdigit():
+            if (
+                name
+                and not is_call
+                and name[0].strip() not in _NOT_TABLES
+                and name[0][0] not in "0123456789$"
+            ):
                 found.append((position + 1, name[0].count(" ")))
         previous = text
     return found

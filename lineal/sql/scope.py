@@ -13,11 +13,11 @@ from lineal.sql.values import (
     CONSTANT,
     NO_COLUMNS,
     Relation,
+    Rest,
     Tier,
     Value,
     claim,
     derive,
-    open_relation,
     unknown,
 )
 
@@ -148,9 +148,11 @@ class Scope:
             return alias
         if name in self.tables and self.reading.rules.has_row_values:
             return self._row_or_column(name)
-        if row.placed is not None:
-            return self._without_table(name) or claim(row.rests, name, Tier.OPEN)
-        return None
+        if row.placed is None:
+            return None
+        # A name that an outer query certainly has is less likely to be a field too.
+        is_outer = all(rest.is_struct for rest in row.rests if rest.tier is Tier.OPEN) and self.known(name)
+        return None if is_outer else self._without_table(name) or claim(row.rests, name, Tier.OPEN)
 
     def _row_or_column(self, name: str) -> Value:
         """A table of unknown columns that is named in full more likely has a column of its own name."""
@@ -161,6 +163,9 @@ class Scope:
 
     def _without_table(self, name: str) -> Value | None:
         if name.lower() in self.reading.rules.pseudo_columns:
+            return CONSTANT
+        if name.startswith("$") and self.reading.rules.family == "sqlite":
+            self.reading.has_client_values = True
             return CONSTANT
         return self.reading.variable(name)
 
@@ -216,4 +221,5 @@ def fields_of(value: Value, label: str) -> Relation:
     if value.fields:
         return value.fields()
     part = derive([(value, "transformation")])
-    return open_relation(f"the fields of {label} are unknown", lambda _: part)
+    rest = Rest(Tier.OPEN, f"the fields of {label} are unknown", lambda _: part, is_struct=True)
+    return Relation((), (), (rest,), placed=0)

@@ -49,7 +49,11 @@ def set_values(node: exp.Set, scope: Scope) -> None:
             for position, variable in enumerate(left.expressions):
                 value = row.at(position) if row else defined(right.expressions[position], scope)
                 _remember(variable, value or CONSTANT, reading)
-        elif right.find(exp.Query, exp.Parameter) or left.name.lower() in reading.catalog.variables:
+        elif (
+            reading.source.is_procedural
+            or right.find(exp.Query, exp.Parameter, exp.Placeholder)
+            or left.name.lower() in reading.catalog.variables
+        ):
             _remember(left, defined(right, scope), reading)
 
 

@@ -12,7 +12,7 @@ _STAND_IN = "\0"
 _BRACKETED = r"\((?:[^()S]++|" * 5 + r"\([^()S]*+\)" + r")*+\)" * 5
 _LANDMARK = re.compile(rf"(?:[^()S]++|{_BRACKETED})*+(?:(SD?)|(\))|((?<=[AFJ])(?<!DF))?\()")
 # Only an alias or a lone name shows that the list goes on, and that no other clause has begun.
-_ITEMS = re.compile(rf"(?s)((?:.\.)?[^(),FSU]|(?:[^(),FSU]++|{_BRACKETED})++(?<=A.))(?:,|(?=F))|.+")
+_ITEMS = re.compile(rf"(?s)((?:.\.)?[^(),FSUT]|(?:[^(),FSU]++|{_BRACKETED})++(?<=A.))(?:,|(?=F))|.+")
 _IMPORT = re.compile(r"(?<=[W,]vA\(S)\*F(v(?:\.v){0,2})\),(?=vA\()")
 
 Cut = tuple[int, int, list[Token]]

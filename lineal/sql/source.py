@@ -103,6 +103,7 @@ class Source:
         """By the name of the column that stands in for them."""
         self.imports: dict[int, list[Import]] = {}
         """By where the common table expression starts that follows them."""
+        self._has_word: dict[str, bool] = {}
         self.is_procedural = False
         """In a DO block, SELECT INTO fills variables."""
         self.unreadable = ""
@@ -191,8 +192,13 @@ class Source:
     @cached_property
     def may_expand(self) -> bool:
         """Whether some select item may give several columns or rows. Few texts have one."""
-        lowered = self.text.lower() if self.rules.family in _EXPANDING_WORDS else ""
-        return any(word in lowered for word in _EXPANDING_WORDS.get(self.rules.family, ()))
+        return any(map(self.has_word, _EXPANDING_WORDS.get(self.rules.family, ())))
+
+    def has_word(self, word: str) -> bool:
+        """A quick test of whether the text may use a word at all."""
+        if word not in self._has_word:
+            self._has_word[word] = word in self.text.lower()
+        return self._has_word[word]
 
     @cached_property
     def _has_generic_types(self) -> bool:

@@ -1,7 +1,9 @@
 """Cuts a text into statements, so that a bad one cannot spoil its neighbours."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from sqlglot.errors import TokenError
@@ -9,13 +11,15 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from lineal.sql.dialects import Rules, word_set
 from lineal.sql.masking import Mask
+from lineal.sql.pipes import piped_statements
 from lineal.sql.source import Source
 from lineal.sql.words import Words, made_up, word
 
 QUERY_WORDS = frozenset({"SELECT", "WITH", "(", "FROM", "VALUES", "TABLE", "PIVOT", "UNPIVOT"})
 _STATEMENT_WORDS = word_set(
     "SELECT WITH INSERT UPDATE DELETE MERGE CREATE ALTER DROP TRUNCATE DECLARE SET EXEC EXECUTE USE PRINT "
-    "IF ELSE WHILE BEGIN END COMMIT ROLLBACK RETURN RAISERROR THROW GO BULK GRANT COPY UPDATE_STATISTICS"
+    "IF ELSE WHILE BEGIN END COMMIT ROLLBACK RETURN RAISERROR THROW GO BULK GRANT COPY UPDATE_STATISTICS "
+    "OPEN CLOSE DEALLOCATE"
 )
 _DML_WORDS = frozenset({"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE"})
 _ROUTINE = re.compile(
@@ -24,8 +28,11 @@ _ROUTINE = re.compile(
 _BLOCK_OPENING = re.compile(
     r"BEGIN (?:TRY |CATCH |ATOMIC )?(?!$|TRAN|WORK |ISOLATION |READ |DEFERRED |IMMEDIATE |EXCLUSIVE "
     r"|NAME )|ELSE |LOOP |REPEAT |< < \w+ > > "
+    r"|EXPLAIN ANALY[SZ]E (?:VERBOSE )?(?=INSERT |UPDATE |DELETE |MERGE |CREATE )"
 )
+_ASSIGNMENT = re.compile(r"(?:LET |DECLARE |(?=\w+ := ))(\w+ )(?:\w+ (?:\( [^()]*\) )?)?(?::= |DEFAULT )")
 _CONDITION_WORDS = frozenset({"IF", "ELSIF", "ELSEIF", "WHILE", "FOR", "FOREACH", "EXCEPTION", "WHEN"})
+_ASSIGNS = ("postgres", "redshift", "snowflake")
 _MAX_RESTARTS = 20
 
 
@@ -78,12 +85,24 @@ def _next_statement(text: str, start: int) -> int:
 def split(source: Source) -> Iterator[Piece]:
     """Each statement, without the control flow around it. The body of a routine stays in one piece."""
     pieces = _at_semicolons(source)
+    is_declaring = False
     for piece in pieces:
         head = word(piece.tokens[0])
+        if is_declaring and head not in _STATEMENT_WORDS:
+            # One DECLARE opens all the declarations of a block.
+            piece, head = Piece(made_up("DECLARE", source.rules) + piece.tokens), "DECLARE"
+        is_declaring = (
+            head == "DECLARE"
+            and source.rules.family in _ASSIGNS
+            and "CURSOR" not in map(word, piece.tokens[2:6])
+        )
         if head in ("CREATE", "ALTER") and _ROUTINE.match(Words(piece.tokens[:12]).line):
             yield from _routine(piece, pieces, source)
         elif source.rules.family == "tsql":
             yield from _batch(piece, pieces, source)
+        elif source.rules.family == "snowflake" and source.has_word("->>"):
+            for tokens in piped_statements(piece.tokens, source.rules):
+                yield from _without_control_flow(piece.with_tokens(tokens), source.rules)
         elif head == "RENAME":
             yield from _renames(piece.tokens)
         elif head in QUERY_WORDS:
@@ -140,6 +159,15 @@ def _without_control_flow(piece: Piece, rules: Rules) -> Iterator[Piece]:
             yield from _condition(tokens[:end], rules)
             tokens = tokens[end + 1 :]
         elif word(tokens[0]) == "END":
+            return
+        elif word(tokens[0]) == "\\":
+            # A command of psql ends with its line.
+            command = tokens[: bisect_right(tokens, tokens[0].line, key=attrgetter("line"))]
+            if Words(command[:2]).line == "\\ COPY ":
+                yield Piece(command[1:])
+            tokens = tokens[len(command) :]
+        elif rules.family in _ASSIGNS and (found := _ASSIGNMENT.match((words := Words(tokens[:12])).line)):
+            yield Piece(words.expand(found, r"SET \1 =", rules) + tokens[found[0].count(" ") :])
             return
         else:
             yield piece if tokens is piece.tokens else Piece(tokens)

@@ -1,10 +1,11 @@
-"""Which operations hand a struct on with its fields, and how a cast names them."""
+"""Which operations hand a struct on with its fields, how a cast names them, and which build a map."""
 
 from sqlglot import exp
 
 from lineal.sql.reading import Reading
 from lineal.sql.values import Value, once
 
+MAY_BUILD_MAP = frozenset({exp.Map, exp.VarMap, exp.Anonymous})
 KEEPS_FIELDS = frozenset(
     {
         *(
@@ -30,6 +31,13 @@ def keeps_fields(node: exp.Expr) -> bool:
     return type(node) in KEEPS_FIELDS or (
         isinstance(node, exp.Anonymous) and node.name.lower() in ("row", "struct_insert")
     )
+
+
+def map_arguments(node: exp.Expr) -> list[exp.Expr]:
+    """The keys and the values, if the node builds a map from them."""
+    if isinstance(node, exp.Anonymous):
+        return node.expressions if node.name.lower() in ("map_agg", "multimap_agg") else []
+    return [node.args[key] for key in ("keys", "values") if node.args.get(key)]
 
 
 def name_fields(value: Value, cast_to: exp.Expr, reading: Reading) -> Value:

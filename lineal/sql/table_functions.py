@@ -1,6 +1,7 @@
 """Functions that give rows: UNNEST, FLATTEN, explode, JSON tables and file readers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlglot import exp
 
@@ -8,6 +9,7 @@ from lineal.sql.dialects import word_set
 from lineal.sql.expressions import collect, value_of
 from lineal.sql.scope import Scope, fields_of
 from lineal.sql.set_operations import union_by_name
+from lineal.sql.stars import excluding
 from lineal.sql.values import (
     CONSTANT,
     ROW_COUNT,
@@ -56,6 +58,10 @@ def generated(call: exp.Expr, alias: str | None, listed: list[str], scope: Scope
         return _files(call, scope).named(listed)
     if name in _TABLE_READERS and (table := call.expressions[0]).is_string:
         return scope.reading.read(scope.reading.table_name(exp.Table(this=table.copy()))).named(listed)
+    if name == "table" and call.expressions and scope.reading.rules.family == "trino":
+        return generated(call.expressions[0], alias, listed, scope)
+    if name == "exclude_columns":
+        return _exclude_columns(call, scope).named(listed)
     if isinstance(call, exp.Unnest) or name == "unnest":
         relation = _unnest(call, alias, listed, scope)
     elif isinstance(call, exp.Stack):
@@ -67,10 +73,17 @@ def generated(call: exp.Expr, alias: str | None, listed: list[str], scope: Scope
     return relation
 
 
+def has_known_columns(call: exp.Expr, scope: Scope) -> bool:
+    name = _function_name(call, scope) if isinstance(call, exp.Func) else ""
+    return name in _FIXED_COLUMNS or bool(_row_type_columns(call, name, scope))
+
+
 def _function_name(call: exp.Expr, scope: Scope) -> str:
     family = scope.reading.rules.family
     if isinstance(call, exp.Dot):
         return _function_name(call.expression, scope)
+    if isinstance(call, exp.Window):
+        return _function_name(call.this, scope)
     if isinstance(call, exp.Explode) and family != "spark":
         return "flatten" if family == "snowflake" else "unnest"
     if isinstance(call, exp.GenerateSeries):
@@ -86,8 +99,12 @@ def _multiplied(relation: Relation, by: Sequence[Value]) -> Relation:
 
 
 def _element(array: exp.Expr, scope: Scope) -> Value:
-    element = derive_with_fields([(value_of(array, scope), "transformation")])
+    value = value_of(array, scope)
+    element = derive_with_fields([(value, "transformation")])
     element.definitions = ((scope.reading.source, array.parent or array),)
+    if value.entries:
+        keys, values = (replace(side, definitions=element.definitions) for side in value.entries)
+        element.entries = keys, values
     return element
 
 
@@ -134,7 +151,7 @@ def _spread(elements: list[Value], names: list[str], may_have_fields: bool = Fal
         return element_table(elements[0], names[0])
     values = elements
     if len(names) > len(elements):
-        values = [field for e in elements for field in (e.fields().values if e.fields else [e])]
+        values = [field for e in elements for field in e.entries or (e.fields().values if e.fields else [e])]
     if len(names) > len(values):
         values = [either(elements)] * len(names)
     return Relation(["unnest"] * len(values), values).named(names)
@@ -149,8 +166,10 @@ def _explode(call: exp.Expr, listed: list[str], scope: Scope) -> Relation:
         relation = fields_of(element, "an array's elements")
     elif listed:
         relation = _spread([element], listed)
+    elif element.entries:
+        relation = Relation(["key", "value"], element.entries)
     else:
-        # A map gives `key` and `value` in place of `col`.
+        # A stored map gives `key` and `value` in place of `col`.
         index = dict.fromkeys(("col", "key", "value"), element)
         relation = Relation(["col"], [element], index=index)
     if position:
@@ -172,6 +191,7 @@ def _other(call: exp.Expr, name: str, alias: str | None, listed: list[str], scop
     value = _arguments(call, name, scope)
     declared = call.find_all(exp.JSONColumnDef, exp.OpenJSONColumnDef, exp.ColumnDef)
     names = [reading.name(column) for column in declared if column.this]
+    names = names or _row_type_columns(call, name, scope)
     if not names and name in _FIXED_COLUMNS:
         names = [fold(column) for column in _FIXED_COLUMNS[name].split()]
         names = names[:2] if name == "json_each" and reading.rules.family == "postgres" else names
@@ -192,6 +212,34 @@ def _other(call: exp.Expr, name: str, alias: str | None, listed: list[str], scop
     return _multiplied(open_relation(f"the columns of {name}() are unknown", lambda _: value), [value])
 
 
+def _row_type_columns(call: exp.Expr, name: str, scope: Scope) -> list[str]:
+    """`json_populate_record(NULL::t, x)` gives the columns of t, without reading it."""
+    reading, model = scope.reading, next(iter(call.expressions), None)
+    if "_populate_record" not in name or not isinstance(model, exp.Cast) or not model.to.args.get("kind"):
+        return []
+    table = exp.to_table(model.to.sql(reading.rules.dialect), dialect=reading.rules.dialect)
+    return list(reading.catalog.columns(reading.table_name(table)) or ())
+
+
+def _exclude_columns(call: exp.Expr, scope: Scope) -> Relation:
+    """Trino's `exclude_columns(input => TABLE(t), columns => DESCRIPTOR(a, b))`."""
+    marked = _marked_arguments(call)
+    return excluding(_table_argument(marked["table"][0], scope), marked["descriptor"], scope)
+
+
+def _marked_arguments(call: exp.Expr) -> dict[str, list[exp.Expr]]:
+    given = (part.expression if isinstance(part, exp.Kwarg) else part for part in call.expressions)
+    return {part.name.lower(): part.expressions for part in given if isinstance(part, exp.Anonymous)}
+
+
+def _table_argument(node: exp.Expr, scope: Scope) -> Relation:
+    """What Trino's `TABLE(...)` holds. sqlglot takes a table's name there for a column's."""
+    if isinstance(node, exp.Column):
+        parts = (part.copy() for part in reversed(node.parts))
+        node = exp.Table(**dict(zip(("this", "db", "catalog"), parts, strict=False)))
+    return scope.reading.query(node, scope)
+
+
 def _arguments(call: exp.Expr, name: str, scope: Scope) -> Value:
     reading = scope.reading
     uses: list[Use] = []
@@ -199,6 +247,10 @@ def _arguments(call: exp.Expr, name: str, scope: Scope) -> Value:
         if isinstance(table.parent, exp.TableArgument):
             uses.append((reading.read(reading.table_name(table)).whole_row(), "transformation"))
     arguments = [call] if isinstance(call, exp.Dot) else [*call.args.values()]
+    if reading.rules.family == "trino" and (marked := _marked_arguments(call)).get("table"):
+        # Any other names are those of the table's columns.
+        uses.append((_table_argument(marked["table"][0], scope).whole_row(), "transformation"))
+        arguments = []
     collect(arguments, scope, "transformation", uses)
     value = derive_with_fields(uses) if name == "flatten" else derive(uses)
     value.definitions = ((reading.source, call),)

@@ -18,7 +18,12 @@ def copy(node: exp.Copy, scope: Scope) -> None:
     reading, other = scope.reading, node.args["files"][0]
     table = node.this.this if isinstance(node.this, exp.Schema) else node.this
     listed = [reading.name(column) for column in node.this.expressions] if table is not node.this else []
-    if not node.args.get("kind"):
+    if any(isinstance(column, exp.Parameter) for column in node.this.expressions):
+        target = existing_target(table, reading)
+        target.gap = "LOAD DATA sets columns through variables"
+        _read(other, scope)
+        fill("insert", target, reading)
+    elif not node.args.get("kind"):
         _export(_rows(table, listed, scope), _location(other, scope), reading)
     elif isinstance(table, exp.Table) and (file := file_of(table, scope)):
         _export(_rows(other, [], scope), file, reading)

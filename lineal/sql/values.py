@@ -43,6 +43,8 @@ class Value:
     """The expression that computes it; one for each branch of a union."""
     fields: Callable[[], Relation] | None = None
     """The fields of a struct or a row. An array stands for its elements."""
+    entries: tuple[Value, Value] | None = None
+    """The keys and the values of a map that the statement builds."""
 
 
 CONSTANT = Value({})
@@ -158,6 +160,7 @@ class Rest:
     why: str
     make: Callable[[str], Value]
     seen: dict[str, Value] = field(default_factory=dict)
+    is_struct: bool = False
 
     def value(self, name: str) -> Value:
         if name not in self.seen:

@@ -66,7 +66,10 @@ def test_lineage_is_what_duckdb_does(seed, database):
             if not after or after[position] != values:
                 moved[position].add(f"{table}.{column}")
     assert set(map(short, statement.references)) == breaking, query
+    reported = set()
     for column, causes in zip(statement.columns, moved, strict=True):
         steering = {short(source) for source, _ in column.indirect | statement.indirect}
         flowing = set(map(short, column.direct))
         assert flowing <= causes <= flowing | steering, query
+        reported |= flowing | steering
+    assert reported == set().union(*moved), query

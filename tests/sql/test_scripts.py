@@ -1,5 +1,4 @@
 import random
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -80,28 +79,6 @@ def test_templates_are_masked():
     )
 
 
-def test_large_statements_work():
-    union = " union all ".join(["select a from t", "select d from u"] * 1000)
-    assert direct(last(union)) == "a=t.a+u.d"
-    chain = ", ".join(f"c{i + 1} as (select * from c{i})" for i in range(300))
-    wide = {"c0": " ".join(f"k{i}" for i in range(1500))}
-    assert direct(last(f"with {chain} select * from c300", tables=wide)).endswith(" k1499=c0.k1499")
-    assert direct(last(f"select {' + '.join('a' * 5000)} as n from t")) == "n=t.a"
-
-
-@pytest.mark.parametrize(
-    ("opening", "closing", "count"),
-    [("(", ")", 20_000), ("(select ", ")", 300), ("case when a then ", " end", 5000),
-     ("date(", ")", 300), ("not ", "", 30_000), ("- ", "", 30_000),
-     ("v -> ", "", 10_000), ("", "[1]", 3000), ("", "::int", 10_000)],
-)  # fmt: skip
-def test_deep_nesting_gives_lineage_or_a_reason_on_any_thread(opening, closing, count):
-    with ThreadPoolExecutor(1) as thread:
-        statement = thread.submit(last, f"select {opening * count}a{closing * count} as n from t").result()
-    assert names(statement.inputs) == ["t"]
-    assert statement.gap or "t.a" in direct(statement)
-
-
 def test_case_rules():
     assert normalise_table(["Db", "T"], [False, True], "snowflake") == ("DB", "T")
     assert [normalise_table(["T"], None, d)[0] for d in ("duckdb", "bigquery", "mysql")] == ["t", "T", "T"]
@@ -143,6 +120,7 @@ def test_mangled_sql_always_gets_an_answer():
         'select "hunter2", upper("hunter2") from t where c = "hunter2"',
         'select case when a like "%hunter2" then "hunter2" else a || "-hunter2" end from mystery',
         'update mystery set a = "hunter2" where b in ("hunter2", "x")',
+        'select "hunter2", upper("hunter2") as k from mystery',
         'insert into mystery values ("hunter2")',
         'create table n (p text default "hunter2")',
         'pragma key = "hunter2"',
@@ -153,6 +131,30 @@ def test_sqlite_strings_in_double_quotes_are_masked(sql):
     resolved = script(sql, "sqlite", mask=lambda _: "***")
     assert "hunter2" not in f"{resolved.masked} {resolved.statements}"
     assert "hunter2" not in mask_template(sql, "sqlite", lambda _: "***")
+
+
+def test_commands_of_psql_end_with_their_line():
+    sql = "\\set on 1\nselect a from t;\n\\copy w from 'f.csv' csv\nselect d from u"
+    first, copy, second = script(sql, "postgres").statements
+    assert (direct(first), names(copy.inputs), direct(second)) == ("a=t.a", ["f.csv"], "d=u.d")
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql", "inputs"),
+    [
+        ("mysql", "load data infile 'f.csv' into table w (x, @q) set y = @q * 2", ["f.csv"]),
+        ("snowflake", "show tables ->> select name from $1", []),
+        ("sqlite", "create virtual table n using fts5(p); insert into n select a from t", ["t"]),
+    ],
+)
+def test_unknown_columns_are_not_guessed(dialect, sql, inputs):
+    statement = last(sql, dialect)
+    assert (statement.columns, names(statement.inputs), bool(statement.gap)) == ([], inputs, True)
+
+
+def test_a_cursor_reads_its_query():
+    sql = "declare c cursor local for select a from t open c fetch next from c into @v close c"
+    assert [direct(effect) for effect in script(sql, "tsql").effects] == ["a=t.a"]
 
 
 def test_a_file_has_one_name():

@@ -5,7 +5,7 @@ from sqlglot import exp
 from lineal.model.subtypes import COUNT, HASH, THROUGH, DirectKind
 from lineal.sql.dialects import DATE_PARTS, word_set
 from lineal.sql.expressions.members import collect_struct
-from lineal.sql.expressions.walk import collect, handles, steer
+from lineal.sql.expressions.walk import collect, handles, steer, value_of
 from lineal.sql.result import IndirectKind
 from lineal.sql.scope import Scope
 from lineal.sql.values import CONSTANT, ROW_COUNT, Role, Use, Value
@@ -97,12 +97,26 @@ def _anonymous(node: exp.Anonymous, scope: Scope, role: Role, uses: list[Use]) -
         uses.extend((inserted.find(scope.reading.name(a)) or CONSTANT, role) for a in arguments)
     elif name in ("row", "struct_insert"):
         collect_struct(node, scope, role, uses)
+    elif name == "map_values" and arguments:
+        _map_side(arguments[0], 1, scope, role, uses)
+    elif name == "getvariable" and arguments and arguments[0].is_string:
+        uses.append((scope.reading.variable(f"@{scope.reading.name(arguments[0])}") or CONSTANT, role))
     elif name in _HASH_NAMES:
         collect(arguments, scope, _through(role, HASH), uses)
     elif "date" in name or "time" in name:
         collect([a for a in arguments if not _is_date_part(a, scope)], scope, role, uses)
     else:
         _function(node, scope, role, uses)
+
+
+@handles(exp.MapKeys)
+def _map_keys(node: exp.MapKeys, scope: Scope, role: Role, uses: list[Use]) -> None:
+    _map_side(node.this, 0, scope, role, uses)
+
+
+def _map_side(node: exp.Expr, side: int, scope: Scope, role: Role, uses: list[Use]) -> None:
+    value = value_of(node, scope)
+    uses.append((value.entries[side] if value.entries else value, role))
 
 
 def _is_date_part(node: exp.Expr, scope: Scope) -> bool:

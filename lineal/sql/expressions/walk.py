@@ -8,9 +8,10 @@ from sqlglot import exp
 
 from lineal.sql.result import IndirectKind
 from lineal.sql.scope import Scope
-from lineal.sql.structs import keeps_fields, name_fields
+from lineal.sql.structs import MAY_BUILD_MAP, keeps_fields, map_arguments, name_fields
 from lineal.sql.values import (
     DIRECT_ROLES,
+    ROW_COUNT,
     Role,
     Use,
     Value,
@@ -43,6 +44,8 @@ def value_of(node: exp.Expr, scope: Scope) -> Value:
         node = node.this
     if type(node) is exp.Column:
         return scope.column(node)
+    if type(node) in MAY_BUILD_MAP and len(arguments := map_arguments(node)) == 2:
+        return _built_map(arguments, type(node) is exp.Anonymous, scope)
     uses: list[Use] = []
     collect(node, scope, "identity" if type(node) is exp.Subquery else "transformation", uses)
     if not uses:
@@ -66,6 +69,15 @@ def defined(item: exp.Expr, scope: Scope) -> Value:
     if len(value.operands) == 1 and not value.definitions and node.args.get("table"):
         return replace(value, definitions=((scope.reading.source, item),))
     return value
+
+
+def _built_map(arguments: list[exp.Expr], is_aggregate: bool, scope: Scope) -> Value:
+    role: Role = "aggregation" if is_aggregate else "transformation"
+    rows: list[Use] = [(ROW_COUNT, role)] if is_aggregate else []
+    keys, values = (derive_with_fields([(value_of(part, scope), role), *rows]) for part in arguments)
+    built = derive([(keys, "identity"), (values, "identity")])
+    built.entries = keys, values
+    return built
 
 
 def _with_fields(node: exp.Expr, uses: list[Use], scope: Scope) -> Value:
