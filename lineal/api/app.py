@@ -10,7 +10,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lineal.api import routes
-from lineal.api.dependencies import current_viewer, own_token, token_viewer
+from lineal.api.dependencies import admitting, own_token, token_viewer
 from lineal.api.question_routes import question_router
 from lineal.discovery import modules_in
 from lineal.errors import LinealError
@@ -31,10 +31,9 @@ def create_api(open_store: Callable[[], Store], authenticate: Callable[..., Any]
 def _api(open_store: Callable[[], Store], authenticate: Callable[..., Any]) -> FastAPI:
     app = FastAPI(title="Lineal", version="1", docs_url=None, redoc_url=None, openapi_url=None)
     app.state.open_store = open_store
-    app.dependency_overrides[current_viewer] = authenticate
     for router in (question_router(), *(module.router for module in modules_in(routes))):
         # Asking for the viewer here keeps a route that forgets to from being public.
-        app.include_router(router, prefix=PREFIX, dependencies=[Depends(current_viewer)])
+        app.include_router(router, prefix=PREFIX, dependencies=[Depends(admitting(authenticate))])
     app.add_exception_handler(LinealError, _explain)
     app.exception_handler(RequestValidationError)(_explain_invalid)
     return app

@@ -11,7 +11,7 @@ TOLERANCE_SECONDS = 30
 Seconds = Annotated[float, Query(allow_inf_nan=False, gt=-1e10, lt=1e10)]
 
 
-def senders_lag(sent_at: Seconds = 0, lag: Seconds = 0) -> float:
+async def senders_lag(sent_at: Seconds = 0, lag: Seconds = 0) -> float:
     """How far the sender's clock is behind.
 
     The sender works that out from the refusal. Here, a request that was merely held up looks the same.

@@ -1,7 +1,7 @@
 """Who is asking, and whether they may."""
 
-from collections.abc import Callable
-from typing import Annotated
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Request
 from starlette.datastructures import Headers
@@ -22,15 +22,25 @@ def current_store(request: Request) -> Store:
 StoreDep = Annotated[Store, Depends(current_store)]
 
 
-def current_viewer() -> Viewer:
-    """Refuses everyone until the server that mounts the API overrides it."""
+def no_user() -> Viewer:
+    """Authenticates for an API that takes only tokens."""
     raise HTTPException(401, "Log in first.")
 
 
-def allowed(*roles: Role) -> Callable[..., Viewer]:
+def admitting(authenticate: Callable[..., Any]) -> Callable[..., Awaitable[None]]:
+    """The dependency that every route runs first. FastAPI would analyse an override anew in each request."""
+
+    async def admit(request: Request, viewer: Annotated[Viewer, Depends(authenticate)]) -> None:
+        request.state.lineal_viewer = viewer
+
+    return admit
+
+
+def allowed(*roles: Role) -> Callable[..., Awaitable[Viewer]]:
     """A dependency that gives the viewer, if they have one of the roles."""
 
-    def check(request: Request, viewer: Annotated[Viewer, Depends(current_viewer)]) -> Viewer:
+    async def check(request: Request) -> Viewer:
+        viewer: Viewer = request.state.lineal_viewer
         if viewer.caller.role not in roles:
             needed = " or ".join(_WHO[role] for role in roles)
             raise HTTPException(403, f"This needs {needed}, not {_WHO[viewer.caller.role]}.")

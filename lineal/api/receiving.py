@@ -11,6 +11,7 @@ from fastapi import Depends, HTTPException, Request
 from lineal.api.clocks import shift
 from lineal.emit import encode
 from lineal.errors import InputError, LinealError
+from lineal.ingest.apart import failure_of
 from lineal.ingest.parsing import parse_observation
 from lineal.ingest.queues import leave
 from lineal.store.database import Store
@@ -46,9 +47,10 @@ def accept(store: Store, body: bytes, lag: float) -> None:
     # Checking a large one would outlast its sender's deadline. Ingest sets it aside if it is bad.
     if lag or len(body) <= _CHECKED_BYTES:
         observation = parse_observation(body)
-        shift(observation, lag)
-        observation.environment = observation.environment or store.settings.env
-        body = encode(observation)
+        if lag or (store.settings.env and not observation.environment):
+            shift(observation, lag)
+            observation.environment = observation.environment or store.settings.env
+            body = encode(observation)
     elif store.settings.env:
         # Of two equal keys the later counts, so this is only a default.
         body = body.replace(b"{", b'{"environment":%b,' % json.dumps(store.settings.env).encode(), 1)
@@ -63,5 +65,4 @@ def storing_at_once() -> Iterator[None]:
     except LinealError:
         raise
     except Exception as error:
-        # The message may quote SQL that is not masked yet.
-        raise InputError(f"This was not stored: ingest failed with {type(error).__name__}.") from error
+        raise InputError(f"This was not stored: {failure_of(error)}.") from error

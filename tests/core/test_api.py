@@ -7,7 +7,7 @@ from fastapi.testclient import TestClient
 
 from lineal.analysis.rights import Caller
 from lineal.api.app import create_api
-from lineal.api.dependencies import current_viewer
+from lineal.api.dependencies import no_user
 from lineal.model.declared import Annotation, Declarations, Person, Team
 from lineal.model.observation import JobReport, Observation, Run, Scope, TaskTry
 from tests.support.observations import dag_listing, project, statement, store_all, task_run
@@ -50,7 +50,7 @@ def by_label(graph):
 
 @pytest.mark.filterwarnings("error::pydantic.warnings.UnsupportedFieldAttributeWarning")
 def test_every_route_refuses_a_stranger(store):
-    app = create_api(lambda: store, current_viewer)
+    app = create_api(lambda: store, no_user)
     paths = app.openapi()["paths"]
     assert len(paths) >= 6
     assert {

@@ -6,7 +6,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from lineal.api.app import create_api
-from lineal.api.dependencies import current_viewer
+from lineal.api.dependencies import no_user
 from lineal.ingest import background
 from lineal.settings import Settings
 from lineal.store.database import StoreKeeper
@@ -16,6 +16,6 @@ if __name__ == "__main__":
     background.POLL_SECONDS = background.RETRY_SECONDS = 0.1
     open_store = StoreKeeper(located(Settings.load()))
     host = FastAPI()
-    host.mount("/lineal", create_api(open_store, current_viewer))
+    host.mount("/lineal", create_api(open_store, no_user))
     background.ingest_in_background(open_store)
     uvicorn.run(host, host="127.0.0.1", port=int(sys.argv[1]), log_level="warning")

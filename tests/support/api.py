@@ -8,7 +8,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from lineal.api.app import create_api
-from lineal.api.dependencies import current_viewer
+from lineal.api.dependencies import no_user
 from lineal.store.tokens import create_token
 from tests.support.postgres import free_port
 
@@ -19,7 +19,7 @@ def new_token(store, kind):
 
 
 @contextmanager
-def served(store, authenticate=current_viewer):
+def served(store, authenticate=no_user):
     """Yields the address to use as LINEAL_URL. Nothing drains the inbox unless the test does."""
     host = FastAPI()
     host.mount("/lineal", create_api(lambda: store, authenticate))
