@@ -10,6 +10,7 @@ from typing import Any
 
 from lineal.emit import EVENTS_MARK, write_private
 from lineal.errors import InputError, StoreError
+from lineal.garbage import collector_paused
 from lineal.ingest.apart import LARGE_BYTES, CutShortError, failure_of, ingest_content
 from lineal.ingest.parsing import MAX_OBSERVATION_BYTES, parse_observation
 from lineal.ingest.queues import FolderQueue, Item, Queue, TableQueue, leave
@@ -124,7 +125,8 @@ def _store(store: Store, queue: Queue, items: list[Item]) -> None:
     elif len(contents) == 1:
         ingest_content(store, contents[0])
     else:
-        ingest_all(store, list(map(parse_observation, contents)))
+        with collector_paused():
+            ingest_all(store, list(map(parse_observation, contents)))
 
 
 def _store_events(store: Store, contents: list[bytes]) -> None:
