@@ -52,6 +52,7 @@ _SECRET = re.compile(
     r"(?<= )(?:\w*(?:PASSWORD|SECRET|TOKEN|KEY_ID|ACCESS_KEY)|IDENTIFIED BY) (?:= |TO )?([\w\"]+ )(?=$|[,)])"
 )
 _SUBSCRIPTS = re.compile(rf"(?:\([^()]*\)(?:\.v)*){{{limits.MAX_SUBSCRIPTS + 1}}}")
+_TEMPLATE = re.compile(r"(?<![^ ])(?:\{ \{|\{\{[-+]?|\{%[-+]?) ")
 _CALLS = frozenset({"CALL", "EXEC", "EXECUTE", "PERFORM", "DO"})
 _STEPS = bytes.maketrans(b"(C)E", bytes([1, 1, 255, 255]))
 _FLAT = bytes(set(range(256)) - set(b"(C)E"))
@@ -199,4 +200,6 @@ def _parse_or_reword(short: list[Token], tokens: list[Token], source: Source) ->
         try:
             return parse(reworded(tokens, source.rules) or [], source)
         except Unresolvable:
+            if _TEMPLATE.search(Words(tokens).line):
+                raise Unresolvable("unparsed: a Jinja template, which must be rendered first") from None
             raise error from None

@@ -1,8 +1,8 @@
 """Cuts a text into statements, so that a bad one cannot spoil its neighbours."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import groupby, takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -161,17 +161,21 @@ def _without_control_flow(piece: Piece, rules: Rules) -> Iterator[Piece]:
         elif word(tokens[0]) == "END":
             return
         elif word(tokens[0]) == "\\":
-            # A command of psql ends with its line.
-            command = tokens[: bisect_right(tokens, tokens[0].line, key=attrgetter("line"))]
-            if Words(command[:2]).line == "\\ COPY ":
-                yield Piece(command[1:])
-            tokens = tokens[len(command) :]
+            commands = _psql_commands(tokens)
+            yield from (Piece(line[1:]) for line in commands if Words(line[:2]).line == "\\ COPY ")
+            tokens = tokens[sum(map(len, commands)) :]
         elif rules.family in _ASSIGNS and (found := _ASSIGNMENT.match((words := Words(tokens[:12])).line)):
             yield Piece(words.expand(found, r"SET \1 =", rules) + tokens[found[0].count(" ") :])
             return
         else:
             yield piece if tokens is piece.tokens else Piece(tokens)
             return
+
+
+def _psql_commands(tokens: list[Token]) -> list[list[Token]]:
+    """The opening lines that start with a backslash. Each is a command that needs no semicolon."""
+    lines = (list(line) for _, line in groupby(tokens, attrgetter("line")))
+    return list(takewhile(lambda line: word(line[0]) == "\\", lines))
 
 
 def _top_level(tokens: list[Token]) -> Iterator[tuple[int, str]]:

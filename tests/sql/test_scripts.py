@@ -152,6 +152,11 @@ def test_unknown_columns_are_not_guessed(dialect, sql, inputs):
     assert (statement.columns, names(statement.inputs), bool(statement.gap)) == ([], inputs, True)
 
 
+@pytest.mark.parametrize("rest", ["from {{ ref('t') }}", "from t {% if x %} where b {% endif %}"])
+def test_a_template_is_named_as_the_cause(rest):
+    assert "Jinja" in last(f"select a {rest}", "postgres").gap
+
+
 def test_a_cursor_reads_its_query():
     sql = "declare c cursor local for select a from t open c fetch next from c into @v close c"
     assert [direct(effect) for effect in script(sql, "tsql").effects] == ["a=t.a"]
