@@ -81,6 +81,16 @@ def test_a_task_makes_no_store_of_its_own(shared_store, monkeypatch):
     assert (drain(shared_store).stored, flows(shared_store)) == (1, {"a.x -> t.x"})
 
 
+def test_the_guard_names_its_set_up_where_tasks_cannot_open_the_store(home, monkeypatch):
+    from airflow.sdk.exceptions import AirflowFailException
+
+    from airflow_plugin.operators.guard import SchemaGuardOperator
+
+    monkeypatch.setenv(CONNECTION, "airflow-db-not-allowed:///")
+    with pytest.raises(AirflowFailException, match="lineal workers setup URL --guard"):
+        SchemaGuardOperator(task_id="guard", conn_id="shop", table="t").execute({})
+
+
 def test_a_user_who_may_not_create_a_schema_can_be_given_one(own_postgres, database, home):
     url = f"postgresql://tenant@127.0.0.1:{own_postgres.port}/{database}"
     with own_postgres.connect(database) as administrator:
