@@ -3,12 +3,12 @@
 import difflib
 from collections import Counter
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, case, select
 
 from lineal.analysis.closures import ancestry
-from lineal.analysis.lens import ENVIRONMENT, HOLDS, Lens, held
+from lineal.analysis.lens import ENVIRONMENT, Lens, held
 from lineal.analysis.marked_graph import Reach, marked_graph
 from lineal.analysis.runs import last_runs
 from lineal.analysis.tasks import current_tasks, task_gaps
@@ -33,19 +33,26 @@ _LAUNCHED = (
     .select_from(_LAUNCHES)
     .where(launches.c.dag_id == bindparam("dag"))
 )
-_OUTPUTS = held(select(claims.c.output_id), claims.c.id).where(one_of(spans.c.job_id))
-_INPUTS = held(select(dataset_edges.c.source_id), dataset_edges.c.claim_id).where(one_of(spans.c.job_id))
-_BASES = (
-    select(jobs.c.key, jobs.c.kind, spans.c.basis)
-    .join(spans, spans.c.job_id == jobs.c.id)
-    .where(one_of(spans.c.job_id), HOLDS)
+_CLAIMS = (
+    held(select(claims.c.output_id, spans.c.basis), claims.c.id)
+    .join(jobs, jobs.c.id == spans.c.job_id)
+    .add_columns(case((jobs.c.kind == "task", jobs.c.key)))
+    .where(one_of(spans.c.job_id))
 )
+_INPUTS = held(select(dataset_edges.c.source_id), dataset_edges.c.claim_id).where(one_of(spans.c.job_id))
+
+
+class _Work(NamedTuple):
+    written: set[int]
+    read: Counter[int]
+    bases: set[tuple[str | None, Literal["runs", "code"]]]
+    """Where the claims come from, with the task's id where the job is a task."""
 
 
 def dag_graph(lens: Lens, dag_id: str, task_id: str | None = None, reach: Reach | None = None) -> DagGraph:
     """The graph of a DAG, or of one of its tasks."""
     own_jobs = _jobs_of(lens, dag_id, task_id)
-    written, read = _datasets_of(lens, own_jobs)
+    written, read, bases = _work_of(lens, own_jobs)
     own = sorted(written | read.keys(), key=lambda dataset_id: (-read[dataset_id], dataset_id))
     reach = reach or Reach()
     shown = own[:MAX_DAG_DATASETS]
@@ -53,7 +60,6 @@ def dag_graph(lens: Lens, dag_id: str, task_id: str | None = None, reach: Reach 
     if len(shown) < len(own) and reach.nearest:
         shown, reach = shown[:_FIRST_VIEW], replace(reach, down=reach.down or 0)
     graph = marked_graph(lens, shown, reach, written)
-    bases = _bases(lens, own_jobs)
     kinds = {basis for _, basis in bases}
     return DagGraph(
         dag_id=dag_id,
@@ -70,7 +76,7 @@ def dag_graph(lens: Lens, dag_id: str, task_id: str | None = None, reach: Reach 
 
 def dag_ancestry(lens: Lens, dag_id: str) -> set[int]:
     """The datasets that a DAG touches and all that they come from, as far as the viewer may see."""
-    written, read = _datasets_of(lens, _jobs_of(lens, dag_id))
+    written, read, _ = _work_of(lens, _jobs_of(lens, dag_id))
     reached = ancestry(lens, written | read.keys())
     return reached - lens.hidden(reached)
 
@@ -94,18 +100,13 @@ def _jobs_of(lens: Lens, dag_id: str, task_id: str | None = None) -> set[int]:
     return {job_id for job_id, its_task in by_task if task_id in (None, its_task)}
 
 
-def _datasets_of(lens: Lens, job_ids: set[int]) -> tuple[set[int], Counter[int]]:
-    """What the jobs write, and how often they read each dataset."""
-    written, read = (Counter(key for (key,) in lens.rows(query, job_ids)) for query in (_OUTPUTS, _INPUTS))
-    return written.keys() - {NOTHING}, read
-
-
-def _bases(lens: Lens, job_ids: set[int]) -> set[tuple[str | None, Literal["runs", "code"]]]:
-    """Where the jobs' claims come from, with the task's id where the job is a task."""
-    return {
-        (key if kind == "task" else None, "runs" if basis == "run" else "code")
-        for key, kind, basis in lens.rows(_BASES, job_ids)
-    }
+def _work_of(lens: Lens, job_ids: set[int]) -> _Work:
+    claimed = lens.rows(_CLAIMS, job_ids)
+    return _Work(
+        {output_id for output_id, _, _ in claimed} - {NOTHING},
+        Counter(key for (key,) in lens.rows(_INPUTS, job_ids)),
+        {(task_id, "runs" if basis == "run" else "code") for _, basis, task_id in claimed},
+    )
 
 
 def _task_gaps(lens: Lens, dag_id: str) -> list[TaskGap]:

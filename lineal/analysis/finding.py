@@ -68,13 +68,18 @@ def find(lens: Lens, name: str, *, datasets_only: bool = False) -> Place:
         if datasets_only and _matches(lens, typed, datasets_only=False):
             raise NotFoundError(f"{typed!r} is a column. Give the name of its dataset.")
         raise NotFoundError(_unknown(lens, typed))
-    best = list(naming.closest_spelled(typed, matches))
-    if best[0].instance == identity.ASSETS or naming.last_word(typed) == typed.lower():
-        # An asset or a topic is often named after a table, so its whole name is no better than that ending.
-        best += [each for each in matches if each.instance != best[0].instance and each not in best]
+    best = _best(typed, matches)
     if len(best) > 1:
         raise AmbiguousNameError(_ambiguous(typed, best))
     return best[0].place
+
+
+def _best(typed: str, matches: list[Match]) -> list[Match]:
+    """An asset or a topic is often named after a table, so its whole name is no better than that ending."""
+    closest = naming.closest_spelled(typed, matches)
+    instance = closest[0].instance
+    is_loose = instance == identity.ASSETS or naming.last_word(typed) == typed.lower()
+    return sorted({*closest, *(match for match in matches if is_loose and match.instance != instance)})
 
 
 def require_history(lens: Lens) -> None:

@@ -34,7 +34,8 @@ from lineal.store.tables import datasets, descriptions, jobs, scopes, spans
 Answer = TypeVar("Answer")
 ENVIRONMENT = bindparam("environment", type_=scopes.c.environment.type)
 MOMENT = bindparam("moment", type_=spans.c.valid_from.type)
-_FEW_TOUCHES = 5000
+_FEW_SCOPES = 50
+_FEW_TOUCHES = 4000
 
 
 def _holds(environment: Any, at: Any) -> ColumnElement[bool]:
@@ -136,7 +137,7 @@ class Lens:
     @cached_property
     def few_datasets(self) -> set[int] | None:
         """For a viewer who may see little: all that can be present, which is where to start a search."""
-        if not self._parameters["are_shown"]:
+        if not self._parameters["are_shown"] or len(self.rights.shown_scopes) > _FEW_SCOPES:
             return None
         rows = self.rows(_OF_SCOPES, self.rights.shown_scopes)
         return {key for (key,) in rows} if len(rows) < _FEW_TOUCHES else None

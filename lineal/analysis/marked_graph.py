@@ -20,6 +20,7 @@ from lineal.store.tables import claims, dataset_edges, jobs, launches, scopes, s
 
 MAX_PER_SIDE = 2000
 _LINKS_EACH = 10
+"""To a dataset of a hop, at most, on average. Past that, a first view leaves the hop unread."""
 RECENT_DRIFT_SECONDS = 30 * 86400
 _STATES_WORST_FIRST = ("failed", "upstream_failed", "running", "deferred", "warning", "success", "skipped")
 
@@ -106,7 +107,7 @@ def _whole_hop(lens: Lens, frontier: Collection[int], side: Side, known: Collect
 def _small_hop(
     lens: Lens, frontier: Collection[int], side: Side, known: Collection[int], room: int
 ) -> set[int] | None:
-    """None if it has more datasets than there is room for, or far more links. Those are left unread."""
+    """None if it has more datasets than there is room for, or too many links."""
     if room < 0:
         return None
     most = min(room + 1, MAX_PER_SIDE) * _LINKS_EACH

@@ -19,9 +19,11 @@ _RECENT = _NEWEST_FIRST.where(runs.c.job_id == bindparam("job")).limit(bindparam
 
 def last_runs(lens: Lens, job_ids: Collection[int], *conditions: Any) -> dict[int, Any]:
     """Each job's latest run, as a row of `runs`, among those that the viewer may see."""
-    shown = set(job_ids) - lens.rights.hidden_jobs
-    rows = lens.rows(_latest(*conditions), shown, hidden_dags=lens.rights.hidden_dags)
-    return {run.job_id: run for run in rows}
+    query, hidden = _latest(*conditions), lens.rights.hidden_dags
+    # Few runs are hidden, so the long list of DAGs is sent only for them.
+    rows = lens.rows(query, set(job_ids) - lens.rights.hidden_jobs, hidden_dags=())
+    rows += lens.rows(query, [run.job_id for run in rows if run.dag_id in hidden], hidden_dags=hidden)
+    return {run.job_id: run for run in rows if run.dag_id not in hidden}
 
 
 def recent_runs(lens: Lens, job_id: int, count: int) -> list[Any]:
