@@ -1,23 +1,27 @@
 """The same questions over HTTP, of a large store and of one a tenth its size, on both databases.
 
-    python -m benchmarks.scale [--datasets 50000] [--folder FOLDER] [--postgres URL]
+    python -m benchmarks.scale FOLDER [--datasets 50000]
 
-Stores in FOLDER and on the server at URL are kept and used again. CPU is that of the client, the API and a
-PostgreSQL on this host together. Callers are stand-ins, so Airflow's check of a login is not in the figures.
+The stores are built in FOLDER, which takes minutes, and used again. Times are wall times, client included;
+the two stores are asked in turns, and the ratio is that of their medians. Callers are stand-ins, so Airflow's
+check of a login is not in the figures. The limited user may read 28 DAGs.
 """
 
 import argparse
+import os
+import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
-import psutil
 from fastapi import Request
-from sqlalchemy import create_engine, make_url, select
+from sqlalchemy import select
 
 from benchmarks.ingest import measure
 from benchmarks.scale_store import PER_DAG, TREE, dag_name, fill, table_name
@@ -28,7 +32,7 @@ from lineal.store.ids import id_of, public_id
 from lineal.store.tables import datasets
 from tests.support.api import served
 from tests.support.observations import store_all, task_run
-from tests.support.postgres import running_postgres
+from tests.support.postgres import Postgres, free_port, running_postgres
 
 TABLE = TREE + 150
 QUESTIONS = {
@@ -38,11 +42,14 @@ QUESTIONS = {
     "hub's panel": f"datasets/{public_id(id_of('shop.core.calendar'))}",
     "search, one match": f"search?q=_{TABLE:05}",
     "search, common word": "search?q=orders",
+    "search, no match": "search?q=zebra",
     "search, column": "search?q=created",
     "three-hop trace": f"trace?name={table_name(TABLE)}.id&depth=3",
+    "three-hop trace of a table": f"trace?name={table_name(TABLE)}&depth=3",
     "misspelled name": f"trace?name={table_name(TABLE).rpartition('.')[2]}x",
     "impact, 10,000 columns": "impact?name=core.events.id&change=logic",
 }
+_OWN_DAGS = {dag_name(number) for number in range(0, TREE + 200, PER_DAG)}
 _LIBRARIES = "import typer, rich.console, sqlalchemy; from pydantic import BaseModel"
 
 
@@ -53,58 +60,77 @@ class _User:
         self._is_limited = "limited" in request.headers
 
     def readable_dags(self, dag_ids: set[str]) -> set[str]:
-        own = {dag_name(number) for number in range(0, TREE + 200, PER_DAG)}
-        return dag_ids & own if self._is_limited else dag_ids
+        return dag_ids & _OWN_DAGS if self._is_limited else dag_ids
 
     def may_read_code(self, dag_id: str) -> bool:
         return True
 
 
-def opened(folder: Path, name: str, server: str | None) -> Store:
+@contextmanager
+def kept_postgres(folder: Path) -> Iterator[Postgres]:
+    """A server with default settings, whose databases outlive it."""
+    program = max(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default="pg_ctl")
+    server, user = Postgres(free_port()), "nobody" if os.geteuid() == 0 else None
+
+    def control(*arguments: str) -> None:
+        command = [program, "--silent", "-D", "data", "-l", "log", *arguments]
+        subprocess.run(command, user=user, cwd=folder, check=True)
+
+    if not folder.exists():
+        folder.mkdir(parents=True)
+        shutil.chown(folder, user or os.geteuid())
+        control("init", "-o", f"-U {server.user} -A trust -E UTF8")
+    control("start", "-o", f"-h {server.host} -p {server.port} -k ''")
+    try:
+        yield server
+    finally:
+        control("stop")
+
+
+def opened(folder: Path, name: str, server: Postgres | None) -> Store:
     if not server:
         return Store(Settings(home=folder / name))
-    with create_engine(server, isolation_level="AUTOCOMMIT").connect() as connection:
-        if not connection.exec_driver_sql(f"SELECT 1 FROM pg_database WHERE datname = '{name}'").first():
-            connection.exec_driver_sql(f"CREATE DATABASE {name}")
-    url = make_url(server).set(database=name).render_as_string(hide_password=False)
-    return Store(Settings(home=folder / f"{name}_postgres", db=url))
+    with server.connect() as connection:
+        if not connection.execute("SELECT 1 FROM pg_database WHERE datname = %s", [name]).fetchone():
+            server.create_database(name)
+    return Store(Settings(home=folder / f"{name}_postgres", db=server.url(name, "postgresql+psycopg")))
 
 
-def cpu_seconds(store: Store) -> float:
-    seconds = 0.0
-    if store.engine.name == "postgresql":
-        with store.read() as connection:
-            query = "SELECT pid FROM pg_stat_activity WHERE datname = current_database()"
-            for (pid,) in connection.exec_driver_sql(query):
-                with suppress(psutil.Error):
-                    seconds += sum(psutil.Process(pid).cpu_times()[:2])
-    return seconds + time.process_time()
-
-
-def time_question(store: Store, client: httpx.Client, path: str) -> tuple[float, float]:
-    """Milliseconds of CPU on average, and of waiting at the 95th percentile."""
-    answer = client.get(path)
-    if answer.status_code not in (200, 404):
-        sys.exit(f"{path}: {answer.text}")
-    waits: list[float] = []
-    before = cpu_seconds(store)
-    while len(waits) < 3 or (len(waits) < 40 and sum(waits) < 0.8):
-        waits.append(client.get(path).elapsed.total_seconds())
-    cpu = (cpu_seconds(store) - before) / len(waits)
-    return cpu * 1000, statistics.quantiles(waits, n=20, method="inclusive")[-1] * 1000
-
-
-def time_questions(store: Store, size: int) -> dict[str, tuple[float, float]]:
+def filled(folder: Path, size: int, server: Postgres | None) -> Store:
+    store = opened(folder, f"scale_{size}", server)
     with store.read() as connection:
         is_empty = not connection.scalar(select(datasets.c.id).limit(1))
     if is_empty:
         fill(store, size)
-    costs = {}
-    with served(store, _User) as url:
-        for suffix, headers in (("", {}), (" (limited user)", {"limited": "yes"})):
-            with httpx.Client(base_url=f"{url}/lineal/api/v1", headers=headers, timeout=300) as client:
-                costs |= {key + suffix: time_question(store, client, path) for key, path in QUESTIONS.items()}
-    return costs
+    return store
+
+
+def waits(client: httpx.Client, urls: list[str]) -> list[list[float]]:
+    """Milliseconds for each address, after one request that is not counted."""
+
+    def wait(url: str) -> float:
+        start = time.perf_counter()
+        answer = client.get(url)
+        if answer.status_code not in (200, 404):
+            sys.exit(f"{url}: {answer.text}")
+        return (time.perf_counter() - start) * 1000
+
+    is_slow = min(map(wait, urls)) > 100
+    rounds = [[*map(wait, urls)] for _ in range(20 if is_slow else 40)]
+    return [[*each] for each in zip(*rounds, strict=True)]
+
+
+def time_questions(small: Store, large: Store) -> None:
+    with served(small, _User) as few, served(large, _User) as many:
+        for who, headers in (("A user of all DAGs", {}), ("A limited user", {"limited": "yes"})):
+            print(f"  {who:32} p95 small  p95 large  median large  ratio")
+            with httpx.Client(headers=headers, timeout=300) as client:
+                for title, path in QUESTIONS.items():
+                    both = waits(client, [f"{url}/lineal/api/v1/{path}" for url in (few, many)])
+                    slow = (statistics.quantiles(each, n=20, method="inclusive")[-1] for each in both)
+                    base, usual = map(statistics.median, both)
+                    figures = "".join(f"{each:8.1f} ms" for each in slow)
+                    print(f"    {title:29}{figures}{usual:11.1f} ms{usual / base:7.2f}", flush=True)
 
 
 def bytes_per_unchanged_run(store: Store, runs: int = 300) -> float:
@@ -124,38 +150,33 @@ def time_command(store: Store) -> str:
     command = [Path(sys.executable).with_name("lineal"), "trace", f"{table_name(TABLE)}.id", "--depth", 3]
     where = {"LINEAL_HOME": store.settings.home, "LINEAL_DB": store.settings.store_url}
     imports = [sys.executable, "-c", _LIBRARIES + ("; import psycopg" if store.settings.db else "")]
-    pairs = [(measure(command, **where).cpu, measure(imports).cpu) for _ in range(3)]
+    pairs = [(measure(command, **where).wall, measure(imports).wall) for _ in range(5)]
     whole, floor = map(min, zip(*pairs, strict=True))
-    return f"`lineal trace`: {whole:.2f} s CPU, {whole / floor:.2f} times the import of its libraries"
+    return f"`lineal trace`: {whole:.2f} s, {whole / floor:.2f} times the import of its libraries"
 
 
-def report(folder: Path, server: str | None, size: int) -> None:
-    with (
-        opened(folder, f"scale_{size // 10}", server) as small,
-        opened(folder, f"scale_{size}", server) as large,
-        opened(folder, f"scale_runs_{time.time_ns()}", server) as empty,
-    ):
-        few, many = time_questions(small, size // 10), time_questions(large, size)
-        print(f"{large.engine.name:40} ms CPU at {size // 10:,} and {size:,} datasets; ratio; p95 wall")
-        for key, (cpu, wall) in many.items():
-            print(f"  {key:40} {few[key][0]:7.1f} {cpu:7.1f} {cpu / few[key][0]:6.2f} {wall:7.0f}")
-        print(f"  {time_command(large)}")
-        print(f"  An unchanged run adds {bytes_per_unchanged_run(empty):.0f} bytes", flush=True)
+def report(folder: Path, server: Postgres | None, size: int) -> None:
+    with filled(folder, size // 10, server) as small, filled(folder, size, server) as large:
+        print(f"{large.engine.name}, at {size // 10:,} and {size:,} datasets")
+        time_questions(small, large)
+        print(f"  {time_command(large)}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
     parser.add_argument("--datasets", type=int, default=50_000)
-    parser.add_argument("--folder", type=Path)
-    parser.add_argument("--postgres")
     arguments = parser.parse_args()
-    with ExitStack() as stack:
-        folder = arguments.folder or Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        server = arguments.postgres or stack.enter_context(running_postgres()).url(
-            "postgres", "postgresql+psycopg"
-        )
+    folder = arguments.folder.absolute()
+    with kept_postgres(folder / "postgres") as server:
         for each in (None, server):
             report(folder, each, arguments.datasets)
+    with tempfile.TemporaryDirectory() as scratch, running_postgres() as server:
+        for each in (None, server):
+            with opened(Path(scratch), "runs", each) as store:
+                print(
+                    f"An unchanged run adds {bytes_per_unchanged_run(store):.0f} bytes to {store.engine.name}"
+                )
 
 
 if __name__ == "__main__":

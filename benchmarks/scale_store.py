@@ -46,9 +46,10 @@ def fill(store: Store, size: int) -> None:
     with store.write() as connection:
         for name in [*rows]:
             _insert(connection, name, sorted(rows.pop(name)))
-        if connection.dialect.name == "postgresql":
+    if not store.is_sqlite:
+        with store.engine.connect() as connection:
             # As autovacuum would have by now.
-            connection.exec_driver_sql("ANALYZE")
+            connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("VACUUM ANALYZE")
 
 
 def _insert(connection: Connection, name: str, rows: list[tuple]) -> None:
