@@ -1,5 +1,7 @@
 """Reads the text files that users hand over. Standard library only, since the dbt hook uses it too."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from lineal.errors import InputError
@@ -27,6 +29,21 @@ def text_of(content: bytes, name: str, limit: int = MAX_FILE_BYTES) -> str:
     except UnicodeDecodeError:
         pass
     raise InputError(f"{name} is not UTF-8 text. Save it as UTF-8.")
+
+
+@contextmanager
+def blaming(name: str, expected: str, remedy: str = "Mend it; nothing was stored.") -> Iterator[None]:
+    """Report a missing or ill-typed field as a fault of this file."""
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
+        cause = (
+            f"it lacks {error}"
+            if isinstance(error, KeyError)
+            else "a field has the wrong type or the wrong form"
+        )
+        cause = "it nests too deeply" if isinstance(error, RecursionError) else cause
+        raise InputError(f"{name} is not {expected}: {cause}. {remedy}") from error
 
 
 def _check_size(size: int, name: str, limit: int) -> None:

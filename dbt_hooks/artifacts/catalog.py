@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from dbt_hooks.artifacts.files import Artifact, Json, blaming, text_in
+from dbt_hooks.artifacts.files import Artifact, Json, text_in, written_by_dbt
 from dbt_hooks.artifacts.project import Project
 from dbt_hooks.artifacts.warehouse import relation_identifier
 from lineal.model.observation import Column
@@ -24,7 +24,7 @@ class Catalog:
 def read_catalog(artifact: Artifact, project: Project) -> Catalog:
     """The entries that describe this manifest's relations."""
     catalog = Catalog(artifact.generated_at, {})
-    with blaming(artifact.path):
+    with written_by_dbt(artifact.path):
         for key, entry in {**artifact.content["sources"], **artifact.content["nodes"]}.items():
             found = entry["metadata"]
             place = (found.get("database") or "", found["schema"], found["name"])

@@ -2,15 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from lineal.errors import InputError
-from lineal.files import read_text
+from lineal.files import blaming, read_text
 
 Json = dict[str, Any]
 
@@ -42,7 +41,7 @@ def read_artifact(path: Path, kind: str) -> Artifact:
 
 def artifact_from(path: Path, kind: str, content: Json) -> Artifact:
     """Check that `content` is the kind of artifact that it should be."""
-    with blaming(path):
+    with written_by_dbt(path):
         metadata = content["metadata"]
         schema = _SCHEMA_URL.search(metadata["dbt_schema_version"])
         found, version = (schema[1].replace("-", "_"), int(schema[2])) if schema else ("unknown", 0)
@@ -55,14 +54,8 @@ def artifact_from(path: Path, kind: str, content: Json) -> Artifact:
         )
 
 
-@contextmanager
-def blaming(path: Path) -> Iterator[None]:
-    """Report a missing or ill-typed field as a fault of this file."""
-    try:
-        yield
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else "a field has the wrong type"
-        raise InputError(f"{path} is not a {path.name} as dbt writes it: {cause}. {_REMEDY}") from error
+def written_by_dbt(path: Path) -> AbstractContextManager[None]:
+    return blaming(str(path), f"a {path.name} as dbt writes it", _REMEDY)
 
 
 def seconds(timestamp: str) -> float:

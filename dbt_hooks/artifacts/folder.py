@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dbt_hooks.artifacts.catalog import Catalog, read_catalog
-from dbt_hooks.artifacts.files import Artifact, blaming, read_artifact, text_in
+from dbt_hooks.artifacts.files import Artifact, read_artifact, text_in, written_by_dbt
 from dbt_hooks.artifacts.project import Project
 from dbt_hooks.artifacts.results import Invocation, read_invocation
 from lineal.errors import InputError
@@ -57,7 +57,7 @@ def combine(manifest: Artifact, *results: Artifact) -> Artifacts:
         if invocation and artifacts.invocation:
             artifacts.invocation.results.update(invocation.results)
         artifacts.invocation = artifacts.invocation or invocation
-        with blaming(each.path):
+        with written_by_dbt(each.path):
             args = each.content.get("args") or {}
             artifacts.target_name = text_in(args, "target") or artifacts.target_name
             for variables in (args.get("vars"), each.content["metadata"].get("env")):

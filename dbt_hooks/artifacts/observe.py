@@ -3,7 +3,7 @@
 from dbt_hooks.artifacts.code import CodeVersions
 from dbt_hooks.artifacts.datasets import dataset_reports
 from dbt_hooks.artifacts.descriptions import Describer
-from dbt_hooks.artifacts.files import blaming
+from dbt_hooks.artifacts.files import written_by_dbt
 from dbt_hooks.artifacts.folder import Artifacts
 from dbt_hooks.artifacts.jobs import JobReader, invocation_key
 from dbt_hooks.artifacts.keys import Keys
@@ -18,7 +18,7 @@ from lineal.model.observation import Observation, Scope
 
 def observe(artifacts: Artifacts, warehouse: Warehouse, launch: Launch) -> Observation:
     project, invocation = artifacts.project, artifacts.invocation
-    with blaming(project.manifest.path):
+    with written_by_dbt(project.manifest.path):
         macros = Macros(project)
         lineage = LineageReader(artifacts, warehouse, macros)
         describer = Describer(project, Keys(project, lineage.datasets), artifacts.variable_values)

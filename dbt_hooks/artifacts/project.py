@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
-from dbt_hooks.artifacts.files import Artifact, Json, blaming, text_in
+from dbt_hooks.artifacts.files import Artifact, Json, text_in, written_by_dbt
 from lineal.errors import InputError
 
 BUILT_KINDS = ("model", "seed", "snapshot")
@@ -16,7 +16,7 @@ class Project:
     def __init__(self, manifest: Artifact) -> None:
         self.manifest = manifest
         content = manifest.content
-        with blaming(manifest.path):
+        with written_by_dbt(manifest.path):
             self.nodes: dict[str, Json] = {**content["sources"], **content["nodes"]}
             for section in _OPTIONAL_SECTIONS:
                 self.nodes.update(content.get(section) or {})

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from dbt_hooks.artifacts.files import Artifact, Json, blaming, seconds, text_in
+from dbt_hooks.artifacts.files import Artifact, Json, seconds, text_in, written_by_dbt
 from lineal.model.observation import Evidence, RunState
 
 # `compile` and `docs generate` also write results, and call them successes though nothing was built.
@@ -63,7 +63,7 @@ class Invocation:
 
 def read_invocation(artifact: Artifact) -> Invocation | None:
     """The invocation that wrote the results, or None if it ran nothing."""
-    with blaming(artifact.path):
+    with written_by_dbt(artifact.path):
         args = artifact.content.get("args") or {}
         is_freshness = artifact.kind == "sources"
         command = "freshness" if is_freshness else args.get("which") or args.get("command")

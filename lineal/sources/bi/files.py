@@ -1,13 +1,12 @@
 """Reads the text files of a BI project, within limits."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from lineal.errors import InputError
+from lineal.files import blaming as blaming
 from lineal.yaml_limits import check_yaml
 
 Json = dict[str, Any]
@@ -46,14 +45,3 @@ def parse_yaml(text: str, name: str) -> Any:
         mark = getattr(error, "problem_mark", None)
         place = f" (line {mark.line + 1})" if mark else ""
         raise InputError(f"{name} is not valid YAML{place}. Mend it, or export it again.") from None
-
-
-@contextmanager
-def blaming(name: str, expected: str) -> Iterator[None]:
-    """Report a missing or ill-typed field as a fault of this file."""
-    try:
-        yield
-    except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else "a field has the wrong form"
-        cause = "it nests too deeply" if isinstance(error, RecursionError) else cause
-        raise InputError(f"{name} is not {expected}: {cause}. Mend it; nothing was stored.") from error
