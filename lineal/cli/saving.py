@@ -12,6 +12,20 @@ from lineal.errors import InputError
 OutputOption = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file.")
 ]
+_NOT_TEXT = (
+    ".pdf",
+    ".doc",
+    ".docx",
+    ".xls",
+    ".xlsx",
+    ".ods",
+    ".parquet",
+    ".png",
+    ".jpg",
+    ".svg",
+    ".zip",
+    ".gz",
+)
 
 
 def save(text: str, path: Path | None) -> None:
@@ -19,6 +33,11 @@ def save(text: str, path: Path | None) -> None:
         shown = printable(text.replace("\r\n", "\n")) if sys.stdout.isatty() else text
         sys.stdout.buffer.write(shown.encode(errors="replace"))
         return
+    if path.suffix.lower() in _NOT_TEXT:
+        raise InputError(
+            f"{path} was not written: Lineal makes no {path.suffix} files. "
+            "Choose an ending that fits a format in --help, and convert that file."
+        )
     try:
         # Without the mark, Excel reads CSV in the system's code page.
         path.write_bytes(text.encode("utf-8-sig" if path.suffix.lower() == ".csv" else "utf-8", "replace"))

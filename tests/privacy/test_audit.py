@@ -67,6 +67,35 @@ def test_a_past_audit_says_whose_tags_it_uses(store, run):
     assert "mart.email" not in run("privacy", "audit")
 
 
+def test_a_past_report_leaves_out_tables_that_were_not_yet_seen(store, run):
+    later = [
+        described("leads", "email text, phone text", tags={"email": ["pii"]}),
+        described("noted", tags={"email": ["pii"]}),
+        described("patients", whole=["phi"]),
+    ]
+    for each in later:
+        each.at = START + 5 * HOUR
+    build(store, *later, mart="select email from customers")
+
+    def listed(hour):
+        report = run("privacy", "audit", "--json", "--as-of", moment(START + hour * HOUR).isoformat())
+        return {short(each["column"]) for each in report["exposures"] + report["suggestions"]}
+
+    assert listed(2) == {"customers.email", "customers.salary", "mart.email"}
+    assert listed(6) - listed(2) == {"leads.email", "leads.phone", "noted.email", "patients"}
+
+
+def test_an_audit_is_written_in_the_format_that_its_name_promises(store, run, tmp_path):
+    build(store, mart="select email from customers")
+    for name, start in (("a.HTML", "<!"), ("a.csv", '"tag",'), ("a.json", "{")):
+        run("privacy", "audit", "-o", tmp_path / name)
+        assert (tmp_path / name).read_text("utf-8-sig").startswith(start)
+    for command in (["privacy", "audit"], ["privacy", "audit", "--format", "html"], ["relationships"]):
+        with pytest.raises(InputError, match=r"a\.pdf was not written"):
+            run(*command, "-o", tmp_path / "a.pdf")
+    assert not (tmp_path / "a.pdf").exists()
+
+
 def test_users_text_stays_text(store, run):
     nasty = '=cmd|"/c calc"!A1 <img src=//x onerror=alert(1)>\x1b[2J'
     store_all(

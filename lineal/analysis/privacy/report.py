@@ -10,6 +10,7 @@ from sqlalchemy import select
 
 from lineal.analysis.facts import RESTRICTED, DatasetFacts, describe
 from lineal.analysis.finding import require_history
+from lineal.analysis.hidden_jobs import TOUCHES
 from lineal.analysis.lens import Lens, moment
 from lineal.analysis.notes import KnownColumn, known_columns
 from lineal.analysis.owners import Ownership
@@ -23,7 +24,7 @@ from lineal.errors import NotFoundError
 from lineal.garbage import collector_paused
 from lineal.model import privacy
 from lineal.store.ids import public_id
-from lineal.store.tables import columns, jobs
+from lineal.store.tables import columns, descriptions, jobs, schema_versions
 
 _DESCRIBED_AT_ONCE = 500
 _DOUBT = attrgetter("possible", "masked")
@@ -79,7 +80,7 @@ def _refuse_typos(asked: Sequence[str], known: Collection[str]) -> None:
 
 def holdings(lens: Lens, dataset_ids: Collection[int]) -> list[privacy.Holding]:
     """Which of these datasets hold personal data."""
-    visible = lens.present(dataset_ids)
+    visible = _seen(lens, dataset_ids)
     held = defaultdict(list)
     for mark in track(lens, towards=visible).flow.came_from:
         held[mark.dataset_id].append(mark)
@@ -102,7 +103,7 @@ class Report:
         flow = self._flow = tracked.flow
         places = {mark.id: mark.dataset_id for mark in (*flow.came_from, *flow.stopped)}
         places |= {column.id: column.dataset_id for column in more}
-        self.visible = lens.present(set(places.values()))
+        self.visible = _seen(lens, places.values())
         self.facts = _briefly_described(lens, list(set(places.values())))
         self._ownership = Ownership(lens)
         self.owners = self._ownership.of_datasets([self.facts[key] for key in self.visible])
@@ -169,7 +170,7 @@ class Report:
                 looks_like=kind[1],
             )
             for key, dataset_id, name in suggested
-            if (kind := looks_like(name))
+            if dataset_id in self.visible and (kind := looks_like(name))
         )
         return sorted(found, key=lambda each: each.column)
 
@@ -212,6 +213,23 @@ class Report:
         job_id, reason = self._flow.gaps[mark]
         # A reason may name the tables that its job reads.
         return f"{self._jobs[job_id]}: {reason}" if job_id in self._jobs else RESTRICTED
+
+
+def _seen(lens: Lens, dataset_ids: Collection[int]) -> set[int]:
+    """Those that are present. Tags have no history, so a past report needs another sign of a dataset."""
+    present = lens.present(set(dataset_ids))
+    if lens.as_of is None:
+        return present
+    versions, notes = schema_versions.c, descriptions.c
+    signs = [
+        (versions.dataset_id, select(versions.dataset_id).where(versions.since <= lens.as_of)),
+        (notes.dataset_id, select(notes.dataset_id).where(notes.at <= lens.as_of)),
+        *((key, query.with_only_columns(key).where(lens.holds)) for key, query in TOUCHES),
+    ]
+    seen: set[int] = set()
+    for key, query in signs:
+        seen.update(row[0] for row in lens.fetch(query.distinct(), key, present - seen))
+    return seen
 
 
 def _briefly_described(lens: Lens, dataset_ids: list[int]) -> dict[int, DatasetFacts]:

@@ -6,6 +6,7 @@ import typer
 
 from lineal.cli.output import AsOfOption, JsonOption, print_json
 from lineal.cli.saving import OutputOption, save
+from lineal.errors import InputError
 
 _LISTED = 50
 TagsOption = Annotated[
@@ -41,7 +42,7 @@ def audit(
     output: OutputOption = None,
     form: Annotated[
         Literal["html", "csv"] | None,
-        typer.Option("--format", case_sensitive=False, help="By default HTML, unless the file ends in .csv."),
+        typer.Option("--format", case_sensitive=False, help="By default as the file ends, or else HTML."),
     ] = None,
     tags: TagsOption = None,
     as_of: AsOfOption = None,
@@ -52,12 +53,18 @@ def audit(
     from lineal.cli.asking import ask_as_of
     from lineal.questions.privacy import get_privacy
 
+    ending = output.suffix.lower().removeprefix(".") if output else ""
+    chosen = "json" if as_json else form or ending or "html"
+    if chosen not in ("html", "htm", "csv", "json"):
+        raise InputError(
+            f"{output} was not written: an audit is HTML, CSV or JSON. End its name in .html, .csv or .json. "
+            "For a PDF, print the HTML from a browser."
+        )
     report = ask_as_of(as_of, get_privacy, tags=",".join(tags or ()), by_tag=True)
-    is_csv = form == "csv" if form else bool(output and output.suffix.lower() == ".csv")
-    if as_json:
+    if chosen == "json":
         save(report.model_dump_json(indent=2) + "\n", output)
     else:
-        save(audit_csv(report) if is_csv else audit_html(report), output)
+        save(audit_csv(report) if chosen == "csv" else audit_html(report), output)
 
 
 def subject(
