@@ -6,7 +6,9 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -14,10 +16,11 @@ from lineal.cli.output import counted, printable
 from lineal.cli.session import open_store, submit
 from lineal.emit import encode
 from lineal.errors import InputError
+from lineal.files import read_text
 from lineal.model.observation import Observation, Scope
 from lineal.model.scan import Scan, Scanner, ScanRequest
 from lineal.settings import Settings
-from lineal.sources.sql_files import scan_sql_files
+from lineal.sources.sql_files import files_under, scan_sql_files
 from lineal.store import scanned_dags
 
 CHECKOUT = "/checkout"
@@ -49,12 +52,7 @@ def read(request: ScanRequest) -> Scan:
 def write_state(scans: list[tuple[ScanRequest, Scan]], output: Path) -> None:
     if any(scan.failures for _, scan in scans):
         raise InputError(f"{output} was not written: what failed to import would seem removed. Mend it.")
-    lines = []
-    for request, scan in scans:
-        root = re.escape(json.dumps(str(_checkout_of(request.path)))[1:-1])
-        # A database file and a scope keep their names, which the store knows them by.
-        checkout = re.compile(rf"(?<![\w.-])(?<!duckdb://)(?<!sqlite://)(?<!sql:){root}(?![\w.-])".encode())
-        lines += [checkout.sub(CHECKOUT.encode(), encode(each)) + b"\n" for each in scan.observations]
+    lines = [line for request, scan in scans for line in _state_lines(request.path, scan)]
     try:
         output.touch(mode=0o600)
         output.write_bytes(b"".join(lines))
@@ -65,6 +63,36 @@ def write_state(scans: list[tuple[ScanRequest, Scan]], output: Path) -> None:
             f"Wrote {_contents([each for _, scan in scans for each in scan.observations])} to {output}."
         )
     )
+
+
+def _state_lines(path: Path, scan: Scan) -> Iterator[bytes]:
+    from lineal.analysis.diff.literals import Sealer
+
+    root = _checkout_of(path)
+    # A database file and a scope keep their names, which the store knows them by.
+    in_value, in_json = (
+        re.compile(rf"(?<![\w.-])(?<!duckdb://)(?<!sqlite://)(?<!sql:){re.escape(spelled)}(?![\w.-])")
+        for spelled in (str(root), json.dumps(str(root))[1:-1])
+    )
+    sealer = Sealer(_sources(root), partial(in_value.sub, CHECKOUT))
+    for observation in scan.observations:
+        sealer.seal(observation)
+        yield in_json.sub(CHECKOUT, encode(observation).decode()).encode() + b"\n"
+
+
+def _sources(root: Path) -> Iterator[str]:
+    """The SQL and Python that people wrote: neither what git ignores, nor what dbt rendered."""
+    suffixes = ".sql", ".py"
+    listed = _git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    names = (
+        listed.split("\0")
+        if listed
+        else (f.relative_to(root) for s in suffixes for f in files_under(root, s))
+    )
+    for name in map(Path, names):
+        if name.suffix.lower() in suffixes and {"compiled", "run"}.isdisjoint(name.parts):
+            with suppress(InputError):
+                yield read_text(root / name)
 
 
 def store_scan(request: ScanRequest, scan: Scan) -> None:
@@ -113,7 +141,7 @@ def _checkout_of(path: Path) -> Path:
 
 
 def _git(path: Path, *arguments: str) -> str | None:
-    with suppress(OSError, subprocess.SubprocessError):
+    with suppress(OSError, UnicodeError, subprocess.SubprocessError):
         command = ["git", "-C", str(_checkout_of(path)), *arguments]
         return subprocess.run(command, capture_output=True, text=True, check=True, timeout=10).stdout.strip()
     return None

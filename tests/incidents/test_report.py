@@ -1,6 +1,7 @@
 """Reports on a made-up history: raw feeds staged feeds mart, every morning for three weeks."""
 
 import random
+import re
 from dataclasses import replace
 
 import pytest
@@ -9,7 +10,7 @@ from lineal.analysis.incidents.usual import Track
 from lineal.analysis.lens import Lens
 from lineal.analysis.rights import rights_of
 from lineal.errors import InputError
-from lineal.model.observation import ColumnProfile, DatasetReport, Description, JobReport, Run
+from lineal.model.observation import Code, ColumnProfile, DatasetReport, Description, JobReport, Run
 from lineal.questions.incidents import get_incident, get_signals
 from tests.core.test_api import Viewer
 from tests.support.api import new_token, served
@@ -203,3 +204,29 @@ def test_drift_reaches_readers_that_came_after_the_last_load(store):
     newcomer.at = newcomer.jobs[0].run.ended_at = build.at
     live(store, load, build, newcomer, days=2)
     assert "newcomer" in [short(each.name) for each in report(store).fallout.affected]
+
+
+STAMPED = "select id, amount * 2 as revenue, '{{ ds }}' as note from staged"
+
+
+@pytest.mark.parametrize("is_dbt", [True, False])
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [("* 2", "* 3", "revenue"), ("{{ ds }}", "{{ ts }}", "note"), ("'{{ ds }}'", "'fixed'", "note")],
+)
+def test_a_value_that_each_run_renders_anew_is_no_edit(store, is_dbt, old, new, named):
+    for age, template in ((1, STAMPED), (0, STAMPED.replace(old, new))):
+        load, build = morning(age, edits={"mart": re.sub("{{.*}}", f"day {age}", template)})
+        build.jobs[1].code = Code(template, "sql", template, shown_as_written=is_dbt)
+        store_all(store, load, build)
+    assert [each.text for each in report(store, "mart").upstream[0].evidence] == [
+        f"the code of shop.mart changed: {named}"
+    ]
+
+
+def test_a_literal_that_moves_from_a_macro_into_the_model_is_no_edit(store):
+    for age, template in ((1, "select {{ columns() }}"), (0, MODELS["staged"])):
+        load, build = morning(age)
+        build.jobs[0].code = Code(template, "sql", template, shown_as_written=True)
+        store_all(store, load, build)
+    assert report(store, "staged").upstream[0].evidence[0].text.endswith("but not what it computes")

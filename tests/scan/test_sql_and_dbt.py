@@ -1,10 +1,12 @@
 import json
+import os
 import subprocess
 from datetime import UTC, datetime
 
 import pytest
 from typer.testing import CliRunner
 
+from lineal.cli.diffing import compute_diff
 from lineal.cli.main import build_app
 from lineal.errors import InputError
 from tests.support.observations import WAREHOUSE, flows, inputs
@@ -133,3 +135,36 @@ def test_a_compiled_dbt_project_is_read_as_code_and_its_removed_models_retire(st
     (project / "target" / "manifest.json").write_text(json.dumps(manifest))
     scan(project / "target")
     assert flows(store) == {staging}
+
+
+def test_a_state_holds_no_rendered_value_and_still_shows_edits(store, tmp_path):
+    files = {
+        "dbt_project.yml": "{name: shop, profile: shop}",
+        "profiles.yml": "shop: {target: prod, outputs: {prod: {type: duckdb, path: shop.duckdb}}}",
+        "macros/status.sql": "{% macro status() %}'paid'{% endmacro %}",
+        "models/paid.sql": """select md5('{{ env_var("SALT") }}' || email) as token, -- {{ env_var("SALT") }}
+            '{{ env_var("KEY") }}' as key, '{{ run_started_at }}' as at, '{{ var("region", 1) }}' as region
+            from raw.orders where status = {{ status() }}""",
+    }
+    secrets = {"SALT": "hunter2", "KEY": "0f8fad5b-d9cb-469f-a165-70867728950e"}
+    compiling = []
+    for side, status, region in (("base", "paid", "north"), ("head", "refunded", "south")):
+        for name, text in files.items():
+            (tmp_path / side / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / side / name).write_text(text.replace("paid", status))
+        command = ["dbt", "-q", "compile", "--vars", f"region: {region}"]
+        compiling.append(subprocess.Popen(command, cwd=tmp_path / side, env=os.environ | secrets))
+    assert [process.wait(300) for process in compiling] == [0, 0]
+
+    def changed(base, head):
+        result = compute_diff(base if base == "store" else str(tmp_path / base), str(tmp_path / head))
+        return {(each.column, each.kind) for each in result.changes}
+
+    for side in ("base", "head"):
+        scan(tmp_path / side, "--output", tmp_path / f"{side}.jsonl")
+        text = (tmp_path / f"{side}.jsonl").read_text()
+        assert not any(value in text for value in (*secrets.values(), "north", "south"))
+    assert changed("base.jsonl", "head.jsonl") == {("region", "logic"), (None, "rows")}
+    assert changed("base.jsonl", "base/target") == set()
+    scan(tmp_path / "base")
+    assert changed("store", "head.jsonl") == {(None, "rows")}

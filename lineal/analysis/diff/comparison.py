@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from lineal.analysis.diff.changes import Change, name_of
+from lineal.analysis.diff.changes import Change, Harm, name_of
+from lineal.analysis.diff.literals import MASKED, RENDERED, SEALED, Literals
 from lineal.analysis.diff.pairing import Pair
 from lineal.analysis.diff.production import Production
-from lineal.analysis.diff.products import RENDERED, Literals, Product, product_of
-from lineal.analysis.diff.sides import Job, Schemas, Side, depth_first
+from lineal.analysis.diff.products import Product, own_name, product_of
+from lineal.analysis.diff.sides import Job, Schemas, Side, depth_first, words_of
 from lineal.ingest.names import Dataset, dataset_of
 from lineal.model import identity
 from lineal.sql.fingerprints.differences import Difference, differences, of_whole, without_filters_on
@@ -38,6 +39,9 @@ class Comparison:
         self.old_tables: dict[Dataset, Dataset] = {}
         self._old_columns: dict[str, list[str]] = defaultdict(list)
         self.notes: list[str] = []
+        self.unedited = {new: old for old, new in edited if old and new}
+        """The base's version of each edited job."""
+        self.reordered: dict[Dataset, tuple[list[str], list[str]]] = {}
 
     def changes(self) -> list[Change]:
         found: list[Change] = []
@@ -64,6 +68,22 @@ class Comparison:
     def old_columns(self, dataset: Dataset) -> Sequence[str] | None:
         """The columns that a table of the head had in the base, under whatever name."""
         return self.base_columns(self.old_tables.get(dataset, dataset))
+
+    def has_column(self, dataset: Dataset, name: str) -> bool | None:
+        """Whether the table has it after the change. None if that cannot be told."""
+        if not (names := self.head_columns(dataset)):
+            return None
+        if name.lower() in map(str.lower, names):
+            return True
+        if dataset in self.head_columns.doubted:
+            return None
+        writers = self._head.writers(dataset)
+        for job in self._head.mentioning(dataset):
+            words = {word for each in job.lineage.statements for word in words_of(each.sql)}
+            is_ddl = "alter" in words or ("create" in words and job in writers)
+            if is_ddl and words.issuperset(words_of(name)):
+                return None
+        return False
 
     def _fed_by(self, dataset: Dataset) -> list[Dataset]:
         return [output for job in self._head.readers(dataset) for output in job.outputs]
@@ -101,15 +121,45 @@ class Comparison:
         if was != dataset:
             yield Change(was, None, "renamed", name_of(was), name_of(dataset), path=path)
         before, after = self._product(was, 0, dataset), self._product(dataset, 1, was)
+        failing = {name: self._failure(dataset, name, why) for name, why in self._lacking(before, after)}
+        yield from failing.values()
         if is_new and was == dataset and after.defines and dataset not in self._base.reports:
             yield Change(dataset, None, "added", fingerprint=_fingerprint(after), path=path)
             return
+        if after.defines and (order := _reordered(before.names, after.names)) != before.names:
+            self.reordered[was] = before.names, order
         for column, kind, old, new, digest in self._differences(was, dataset, before, after):
+            if column in failing:
+                continue
             change = Change(dataset, column, kind, old, new, digest, path)
             change.sources_before = frozenset(before.sources.get(change.old_column or "", ()))
             change.sources_after = frozenset(after.sources.get(column or "", ()))
             self._note_rename(change)
             yield change
+
+    def _lacking(self, before: Product, after: Product) -> Iterator[tuple[str, str]]:
+        """The columns that an edit names and no table has, with why. A dropped one is the drop's doing."""
+        # If the base named it and ran, it is the known columns that are out of date.
+        named = {
+            (self.old_tables.get(table, table) if table else None, name): table for table, name in after.named
+        }
+        is_sure = self.head_columns.doubted.isdisjoint(named.values())
+        for key in sorted(named.keys() - before.named, key=repr):
+            table, name = named[key], key[1]
+            if not table and is_sure:
+                yield name, f"none of the tables read has a column {name}"
+            elif (
+                table
+                and self.has_column(table, name) is False
+                and name not in (self.old_columns(table) or ())
+            ):
+                yield name, f"{name_of(table)} has no column {name}"
+
+    def _failure(self, dataset: Dataset, column: str, why: str) -> Change:
+        jobs = self._writers[dataset][1]
+        naming = [job for job in jobs if any(column.lower() in s.sql.lower() for s in job.lineage.statements)]
+        harms = [Harm(self._production.job_id(job), dataset, column, "breaks") for job in naming]
+        return Change(dataset, column, "logic", after=why, path=_path(naming), harms=harms)
 
     def _note_rename(self, change: Change) -> None:
         if change.kind == "renamed" and change.before and change.after:
@@ -137,7 +187,7 @@ class Comparison:
             dataset,
             self._writers[dataset][side],
             self.head_columns if side else self.base_columns,
-            self._old_name if side else _name,
+            self._old_name if side else own_name,
             self._literals(dataset, partner or dataset),
         )
 
@@ -153,7 +203,7 @@ class Comparison:
             lost = [name for name in self._old_columns[column or ""] if name not in new]
             if column not in old:
                 column = next((name for name in lost if name in old or not old), column)
-        return _name(was, column)
+        return own_name(was, column)
 
     def _differences(
         self, was: Dataset, dataset: Dataset, before: Product, after: Product
@@ -188,7 +238,12 @@ class Comparison:
             jobs = [job for side in self._writers[dataset] for job in side]
             if any(each.variant == "incremental" for job in jobs for each in job.lineage.statements):
                 shapes = [without_filters_on(each, itself) for each in shapes]
-        return [each for each in differences(*shapes) if not _only_rendered(each)]
+        found = differences(*shapes)
+        hidden = [each for each in found if _only_hidden(each)]
+        note = f"{name_of(dataset)}: the store's rendered values cannot be compared with a scanned state's"
+        if note not in self.notes and any(SEALED.search(each.after or "") for each in hidden):
+            self.notes.append(note)
+        return [each for each in found if each not in hidden]
 
     def _without_sql(
         self, was: Dataset, dataset: Dataset, before: Product, after: Product
@@ -226,8 +281,10 @@ class Comparison:
         return typed
 
 
-def _name(dataset: Dataset, column: str | None) -> str:
-    return column or name_of(dataset)
+def _reordered(old: list[str], new: list[str]) -> list[str]:
+    """The old columns, with those that stay in their new order."""
+    staying = iter([name for name in new if name in old])
+    return [next(staying, name) if name in new else name for name in old]
 
 
 def _path(jobs: list[Job]) -> str | None:
@@ -249,12 +306,11 @@ def _reshapes(difference: Difference) -> bool:
     return difference.kind in ("added", "removed", "renamed")
 
 
-def _only_rendered(difference: Difference) -> bool:
+def _only_hidden(difference: Difference) -> bool:
     """The store has masked what a run rendered, so there it looks like any other hidden value."""
-    if not (difference.before and difference.after and RENDERED in difference.after):
-        return False
-    pattern = re.escape(difference.after).replace(re.escape(RENDERED), r"\*\*\*\w{6}")
-    return bool(re.fullmatch(pattern, difference.before))
+    shown = SEALED.sub(RENDERED, difference.after or "").split(RENDERED)
+    pattern = MASKED.pattern.join(map(re.escape, shown))
+    return len(shown) > 1 and bool(re.fullmatch(pattern, difference.before or ""))
 
 
 def _retyped(dataset: Dataset, column: str, old: str | None, new: str | None) -> Difference | None:

@@ -11,14 +11,13 @@ from lineal.analysis.diff.changes import Change
 from lineal.analysis.diff.comparison import Comparison
 from lineal.analysis.diff.excerpt import Excerpt, stored_dataset
 from lineal.analysis.diff.production import Production
-from lineal.analysis.diff.rehearsal import AFTER_ALL_ELSE, is_told, scratch_store, write_jobs
+from lineal.analysis.diff.rehearsal import AFTER_ALL_ELSE, scratch_store, write_jobs
 from lineal.analysis.diff.sides import Job, Side
 from lineal.analysis.privacy.report import Report
 from lineal.analysis.privacy.stops import Mark
 from lineal.analysis.privacy.tags import find_tagged, is_personal
 from lineal.analysis.privacy.tracking import track
 from lineal.ingest.claim import TableRows
-from lineal.ingest.ids import job_id_of
 from lineal.ingest.literals import Mask
 from lineal.ingest.names import Dataset
 from lineal.ingest.reading import read_lineage
@@ -39,14 +38,11 @@ class NewExposure:
     """
 
     def __init__(
-        self, production: Production, base: Side, head: Side, comparison: Comparison, removed: set[int]
+        self, production: Production, base: Side, head: Side, comparison: Comparison, superseded: set[int]
     ) -> None:
         self._production, self._base, self._head, self._comparison = production, base, head, comparison
-        self._scope_ids = {
-            id(each): production.scope_of(each) for each in (*base.observations, *head.observations)
-        }
-        told = filter(is_told, head.jobs.values())
-        self._excerpt = Excerpt(production.lens, removed | set(map(self._id, told)))
+        self._id = production.job_id
+        self._excerpt = Excerpt(production.lens, superseded)
 
     def find(self, changes: list[Change]) -> list[Exposure]:
         moved = self._comparison.old_tables
@@ -77,9 +73,6 @@ class NewExposure:
                 if mark.dataset_id in asked and not any(_had(before, key, mark) for key in was):
                     new[mark.id].append(mark)
             return report.exposures(new.values())
-
-    def _id(self, job: Job) -> int:
-        return job_id_of(self._scope_ids[id(job.observation)], job.report.key)
 
     def _upstream(self, level: set[Dataset]) -> set[Dataset]:
         lens, found = self._production.lens, set(level)

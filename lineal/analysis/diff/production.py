@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import select
 
+from lineal.analysis.diff.sides import Job
 from lineal.analysis.diff.targets import aligned, on_instance
 from lineal.analysis.lens import Lens
 from lineal.errors import ForbiddenError
@@ -20,13 +21,25 @@ from lineal.model import identity
 from lineal.model.observation import Code, JobReport, Lineage, Observation, Scope
 from lineal.store import bulk
 from lineal.store.schema_history import load_histories
-from lineal.store.tables import codes, datasets, jobs, launches, readings, scopes, spans, store_facts
+from lineal.store.tables import (
+    codes,
+    dataset_edges,
+    datasets,
+    jobs,
+    launches,
+    readings,
+    scopes,
+    spans,
+    store_facts,
+)
 
 
 class Production:
     def __init__(self, lens: Lens) -> None:
         self.lens = lens
+        self._scope_ids: dict[tuple[str, str], int] = {}
         self.schema = cache(self._schema)
+        self.readers = cache(self._readers)
 
     @cached_property
     def mask_key(self) -> bytes:
@@ -40,6 +53,12 @@ class Production:
 
     def scope_of(self, observation: Observation) -> int:
         """The id of the stored scope that the observation is another state of, or else a new one."""
+        key = observation.scope.key, observation.source
+        if key not in self._scope_ids:
+            self._scope_ids[key] = self._find_scope(observation)
+        return self._scope_ids[key]
+
+    def _find_scope(self, observation: Observation) -> int:
         scope, own = observation.scope, self._own_id(observation.scope)
         related = (
             row.id
@@ -47,6 +66,17 @@ class Production:
             if row.source == observation.source and scope.family and row.family == scope.family
         )
         return own if any(row.id == own for row in self._scopes) else next(related, own)
+
+    def job_id(self, job: Job) -> int:
+        return job_id_of(self.scope_of(job.observation), job.report.key)
+
+    def _readers(self, dataset: Dataset) -> list[tuple[int, Job]]:
+        """Each form of the stored jobs that read it, with the job's id."""
+        lens, edges = self.lens, dataset_edges.c
+        query = lens.held(select(edges.source_id, spans.c.job_id, spans.c.reading_id), edges.claim_id)
+        job_ids = {row.reading_id: row.job_id for row in lens.fetch(query, edges.source_id, [dataset.id])}
+        rows = lens.fetch(select(readings.c.id, readings.c.lineage), readings.c.id, job_ids)
+        return [(job_ids[key], stored_job(lineage)) for key, lineage in rows]
 
     def _own_id(self, scope: Scope) -> int:
         ids = [scope_id_of(scope.key, each) for each in (None, self.lens.environment)]
@@ -114,6 +144,12 @@ class Production:
         is_same = scope_id == self._own_id(observation.scope)
         scope = replace(observation.scope, key=observation.scope.key if is_same else str(scope_id))
         return Observation(observation.source, 0, scope, reports)
+
+
+def stored_job(lineage: str) -> Job:
+    """A job of which only a stored reading's lineage is known."""
+    report = JobReport("", "", "task", code=Code("", "sql"), lineage=parse_lineage(lineage))
+    return Job(Observation("", 0, Scope("", "")), report)
 
 
 def _code(row: Any, other: JobReport | None, job_id: int) -> Code | None:

@@ -6,26 +6,22 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 
+from lineal.analysis.diff.changes import name_of
 from lineal.analysis.diff.sides import Job
 from lineal.analysis.walk import Place
 from lineal.ingest.claim import Claim, TableRows
-from lineal.ingest.literals import Mask
 from lineal.ingest.names import Dataset, dataset_of
 from lineal.ingest.statement_claims import ColumnsOf, locator, resolve_statement
 from lineal.model import identity
 from lineal.model.observation import Statement
 from lineal.sql.fingerprints.scripts import fingerprint, one_after_another
 from lineal.sql.fingerprints.terms import Shape, Term, term
+from lineal.sql.masking import Mask
 from lineal.sql.result import Session
 
 Naming = Callable[[Dataset, str | None], str]
-RENDERED = "(rendered)"
-_MASKED = re.compile(r"\*\*\*[0-9a-f]{6}")
-_MOMENT = re.compile(r"(\d{4})-?(\d\d)-?(\d\d)([T ]?\d\d:?\d\d:?\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?)?")
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_RECENT_SECONDS = 2 * 86400
+_NO_COLUMN = re.compile(r"no column (.+) in (?:any table|its subquery)")
 
 
 @dataclass
@@ -37,38 +33,20 @@ class Product:
     """The jobs settle which columns there are, and do not just fill some."""
     sources: dict[str, set[Place]] = field(default_factory=lambda: defaultdict(set))
     gaps: list[str] = field(default_factory=list)
+    named: set[tuple[Dataset | None, str]] = field(default_factory=set)
+    """The columns that the SQL names. Under None are those that none of its tables or subqueries has."""
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name, _ in self.shape.columns] if self.shape else []
 
 
-class Literals:
-    """Masks as the store does, and gives all that the moment or the target rendered one value."""
-
-    def __init__(self, key: bytes, jobs: list[Job]) -> None:
-        self._mask = Mask(key, "\n".join(job.source for job in jobs))
-        self._times = [job.observation.at for job in jobs]
-        self._targets = {
-            name.lower()
-            for job in jobs
-            for name in (
-                job.observation.scope.target,
-                *job.observation.scope.key.rpartition("/")[2].split("."),
-            )
-            if name and job.observation.scope.family
-        }
-
-    def __call__(self, value: str) -> str:
-        masked = value if _MASKED.fullmatch(value) else self._mask(value)
-        return RENDERED if masked != value and self._is_rendered(value) else masked
-
-    def _is_rendered(self, value: str) -> bool:
-        if moment := _MOMENT.fullmatch(value):
-            with suppress(ValueError):
-                day = datetime(int(moment[1]), int(moment[2]), int(moment[3]), 12, tzinfo=UTC).timestamp()
-                return any(abs(day - at) <= _RECENT_SECONDS for at in self._times)
-        return bool(_UUID.fullmatch(value)) or value.lower() in self._targets
+def own_name(dataset: Dataset, column: str | None) -> str:
+    return column or name_of(dataset)
 
 
 def product_of(
-    dataset: Dataset, jobs: list[Job], columns_of: ColumnsOf, naming: Naming, literals: Literals
+    dataset: Dataset, jobs: list[Job], columns_of: ColumnsOf, naming: Naming, literals: Mask
 ) -> Product:
     product = Product()
     for job in sorted(jobs, key=lambda job: job.report.key):
@@ -88,7 +66,7 @@ def _add(
     statement: Statement,
     columns_of: ColumnsOf,
     naming: Naming,
-    literals: Literals,
+    literals: Mask,
 ) -> bool:
     """Whether the statement writes the dataset."""
     resolved = resolve_statement(statement, columns_of, literals)
@@ -123,7 +101,12 @@ def _add_sources(product: Product, claim: Claim) -> None:
     rows: TableRows = defaultdict(list)
     claim.write_rows(0, 0, rows)
     columns = {column_id: (dataset_id, name) for column_id, dataset_id, name, *_ in rows["columns"]}
+    tables = {each.id: each for each in (*claim.inputs, claim.output) if each}
+    reasons = (_NO_COLUMN.fullmatch(reason or "") for _, reason in claim.columns.values())
+    product.named.update((None, found[1]) for found in reasons if found)
     for target, source, relation, _ in claim.edges:
+        if relation == "reference":
+            product.named.add((tables[columns[source][0]], columns[source][1]))
         if relation == "direct" and target in columns:
             product.sources[columns[target][1]].add(Place(source, columns[source][0]))
 

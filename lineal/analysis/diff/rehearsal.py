@@ -11,14 +11,13 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from lineal.analysis.diff.changes import Change
+from lineal.analysis.diff.changes import Change, Harm, name_of
 from lineal.analysis.diff.comparison import Comparison
 from lineal.analysis.diff.excerpt import Excerpt
 from lineal.analysis.diff.production import Production
 from lineal.analysis.diff.sides import Job, Side, words_of
 from lineal.analysis.lens import Lens
-from lineal.ingest.claim import TableRows
-from lineal.ingest.ids import job_id_of
+from lineal.ingest.claim import Claim, TableRows
 from lineal.ingest.jobs import record_jobs
 from lineal.ingest.literals import Mask
 from lineal.ingest.names import Dataset, column_row
@@ -36,13 +35,14 @@ AFTER_ALL_ELSE = 1e11
 class Rehearsal:
     """The head's code on the base's columns: a mended reader no longer names what is dropped, others do."""
 
-    def __init__(self, production: Production, head: Side, comparison: Comparison, removed: set[int]) -> None:
+    def __init__(
+        self, production: Production, head: Side, comparison: Comparison, superseded: set[int]
+    ) -> None:
         self._production = production
         self._head = head
         self._comparison = comparison
-        self._scope_ids = {id(each): production.scope_of(each) for each in head.observations}
-        told = filter(is_told, head.jobs.values())
-        self._excerpt = Excerpt(production.lens, removed | set(map(self._id, told)))
+        self._id = production.job_id
+        self._excerpt = Excerpt(production.lens, superseded)
         self._datasets: dict[int, Dataset] = {}
         self._jobs: dict[Job, set[Dataset]] = {}
         """The head's jobs that were reached, and by which datasets."""
@@ -58,13 +58,10 @@ class Rehearsal:
         self._resolve_where_columns_matter(changes)
         with scratch_store() as scratch:
             self._excerpt.copy_to(scratch, self._datasets.keys(), set(map(self._id, self._described_jobs())))
-            self._write_head(scratch)
+            self._write_head(scratch, changes)
             named = [column_row(each.dataset.id, each.old_column) for each in changes if each.old_column]
             bulk.insert_new(scratch, tables.columns, named)
             yield replace(self._production.lens, connection=scratch, as_of=None)
-
-    def _id(self, job: Job) -> int:
-        return job_id_of(self._scope_ids[id(job.observation)], job.report.key)
 
     def _reach(self, frontier: set[Dataset]) -> None:
         while frontier:
@@ -85,6 +82,8 @@ class Rehearsal:
             if change.old_column
             for name in self._names_for(change)
         ]
+        harms = (harm for change in changes for harm in change.harms if harm.kind == "values")
+        waiting += [(column_id(each.output.id, each.column), each.output.id, False) for each in harms]
         seen, opened = set(waiting), set()
         while waiting:
             source, dataset_id, by_star_only = waiting.pop()
@@ -135,7 +134,7 @@ class Rehearsal:
         writers = (job for dataset in self._datasets.values() for job in self._head.writers(dataset))
         return list(dict.fromkeys([*self._jobs, *writers]))
 
-    def _write_head(self, scratch: Connection) -> None:
+    def _write_head(self, scratch: Connection, changes: list[Change]) -> None:
         environment = self._production.lens.environment
         write_jobs(scratch, self._production, self._head, self._described_jobs())
         rows: TableRows = defaultdict(list)
@@ -145,10 +144,13 @@ class Rehearsal:
                 rows[name] += values
             span = 0, None, self._id(job), NOTHING, environment, "code"
             rows["spans"] += [(claim[0], *span) for claim in own.get("claims", ())]
+        for source, harm in ((each.stand_in(harm), harm) for each in changes for harm in each.harms):
+            claim_id = _claim(source, harm).write_rows(harm.job_id, NOTHING, rows)
+            rows["spans"].append((claim_id, 0, None, harm.job_id, NOTHING, environment, "code"))
         for dataset in self._datasets.values():
             rows["datasets"].append(dataset.row())
             described = [
-                (dataset.id, self._scope_ids[id(each)], AFTER_ALL_ELSE, to_json(report.description))
+                (dataset.id, self._production.scope_of(each), AFTER_ALL_ELSE, to_json(report.description))
                 for each, report in self._head.reports.get(dataset, ())
                 if report.description
             ]
@@ -156,6 +158,19 @@ class Rehearsal:
         for name, values in rows.items():
             write = bulk.upsert if name == "descriptions" else bulk.insert_new
             write(scratch, tables.metadata.tables[name], dict.fromkeys(values))
+
+
+def _claim(source: Dataset, harm: Harm) -> Claim:
+    """Lineage along which a change to the source's column has just that effect."""
+    claim = Claim(harm.output)
+    if harm.kind == "values":
+        claim.add_edge(source, harm.column, claim.add_column(harm.column), "direct", "transformation")
+    elif harm.kind == "breaks":
+        claim.add_edge(source, harm.column, harm.output.id, "reference")
+    else:
+        claim.gap = f"fails unless {name_of(harm.output)} has a column {harm.column}"
+        claim.add_input(source, opaque=True)
+    return claim
 
 
 def is_told(job: Job) -> bool:

@@ -6,15 +6,15 @@ from lineal.analysis.diff.changes import Change
 from lineal.analysis.diff.comparison import Comparison
 from lineal.analysis.diff.exposure import NewExposure
 from lineal.analysis.diff.migration import migration_changes
+from lineal.analysis.diff.misfits import Misfits
 from lineal.analysis.diff.pairing import edited_pairs
 from lineal.analysis.diff.production import Production
-from lineal.analysis.diff.rehearsal import Rehearsal
+from lineal.analysis.diff.rehearsal import Rehearsal, is_told
 from lineal.analysis.diff.sides import Side, scope_name
 from lineal.analysis.diff.targets import aligned
 from lineal.analysis.impact import assess
 from lineal.analysis.lens import Lens
 from lineal.errors import InputError
-from lineal.ingest.ids import job_id_of
 from lineal.model.diff import Diff, Proposal
 from lineal.model.impact import Impact
 from lineal.model.observation import Observation
@@ -44,13 +44,16 @@ def review(lens: Lens, proposal: Proposal) -> Review:
     migrated = migration_changes(proposal.migration, production, base, notes) if proposal.migration else []
     comparison = Comparison(base, head, pairs, production, migrated)
     changes = migrated + comparison.changes()
-    impact = Impact(affected=[], owners=[], unknown=[])
     gone = (old for old, new in pairs if old and not new)
-    removed = {job_id_of(production.scope_of(job.observation), job.report.key) for job in gone}
-    if proposed := [each for change in changes if (each := change.proposed)]:
-        with Rehearsal(production, head, comparison, removed).lens(changes) as rehearsed:
+    superseded = set(map(production.job_id, (*gone, *filter(is_told, head.jobs.values()))))
+    misfits = Misfits(production, head, comparison, superseded)
+    misfits.note_additions(changes)
+    changes += misfits.of_reordering()
+    impact = Impact(affected=[], owners=[], unknown=[])
+    if proposed := [each for change in changes for each in change.proposed]:
+        with Rehearsal(production, head, comparison, superseded).lens(changes) as rehearsed:
             impact = assess(rehearsed, proposed)
-    privacy = NewExposure(production, base, head, comparison, removed).find(changes) if changes else []
+    privacy = NewExposure(production, base, head, comparison, superseded).find(changes) if changes else []
     return Review(changes, impact, notes + comparison.notes, privacy)
 
 

@@ -102,15 +102,15 @@ class Side:
 
     def readers(self, dataset: Dataset) -> list[Job]:
         declared = self._declared_readers.get(dataset, [])
-        others = (job for job in self._mentioning(dataset) if dataset not in job.declared_inputs)
+        others = (job for job in self.mentioning(dataset) if dataset not in job.declared_inputs)
         return [*declared, *(job for job in others if dataset in job.inputs)]
 
     def writers(self, dataset: Dataset) -> list[Job]:
         declared, unnamed = self._writers
-        others = [job for job in self._mentioning(dataset) if job in unnamed] if unnamed else []
+        others = [job for job in self.mentioning(dataset) if job in unnamed] if unnamed else []
         return [*dict.fromkeys([*declared.get(dataset, ()), *(j for j in others if dataset in j.outputs)])]
 
-    def _mentioning(self, dataset: Dataset) -> list[Job]:
+    def mentioning(self, dataset: Dataset) -> list[Job]:
         last = re.sub(r".*/", "", dataset.parts[-1]) if dataset.parts else ""
         return self._by_word.get(max(words_of(last), key=len, default=""), [])
 
@@ -162,6 +162,8 @@ class Schemas:
         self._settled = settled
         self._fallback = fallback
         self._known: dict[Dataset, Sequence[str] | None] = {}
+        self.doubted: set[Dataset] = set()
+        """Those that may have more columns: a seed, Python or a gap makes them, or makes their inputs."""
 
     def __call__(self, dataset: Dataset) -> Sequence[str] | None:
         if dataset not in self._known:
@@ -180,8 +182,13 @@ class Schemas:
 
     def _inferred(self, dataset: Dataset) -> list[str] | None:
         for job in self._side.writers(dataset):
+            if not job.lineage.statements:
+                self.doubted.add(dataset)
             for statement in job.lineage.statements:
-                for claim in resolve_statement(statement, self, None).claims:
-                    if claim.output == dataset and claim.defines_columns and not claim.gap:
+                claims = resolve_statement(statement, self, None).claims
+                for claim in (each for each in claims if each.output == dataset):
+                    if claim.gap or (claim.defines_columns and not self.doubted.isdisjoint(claim.inputs)):
+                        self.doubted.add(dataset)
+                    if claim.defines_columns and not claim.gap:
                         return list(claim.columns)
         return None

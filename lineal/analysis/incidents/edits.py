@@ -1,21 +1,23 @@
 """Changes of code: when each first ran, what it computes differently, and its diff."""
 
 import difflib
+import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 from sqlalchemy import func, select
 
-from lineal.analysis.diff.products import Literals, product_of
+from lineal.analysis.diff.literals import MASKED, RENDERED
+from lineal.analysis.diff.production import Production, stored_job
+from lineal.analysis.diff.products import own_name, product_of
 from lineal.analysis.diff.sides import Job
 from lineal.analysis.incidents.clues import Clue, Role
 from lineal.analysis.incidents.history import History
+from lineal.ingest.literals import Mask
 from lineal.ingest.names import Dataset
-from lineal.ingest.parsing import parse_lineage
-from lineal.model.observation import Code, JobReport, Observation, Scope
 from lineal.sql.fingerprints.differences import Difference, differences
 from lineal.store import bulk
 from lineal.store.ids import NOTHING
@@ -23,6 +25,7 @@ from lineal.store.schema_history import SchemaHistory, load_histories
 from lineal.store.tables import codes, launches, readings, scopes, sightings
 
 _NAMED_COLUMNS = 4
+_TEMPLATED = re.compile(rf"\{{[{{%](?![-\s]*(?:ref|source|config)\b)[^{{}}]*|{MASKED.pattern}")
 
 
 @dataclass
@@ -64,6 +67,7 @@ class EditReader:
     def __init__(self, history: History) -> None:
         self._history = history
         self._lens = history.lens
+        self._production = Production(history.lens)
         self._edits = find_edits(history)
         sides = [side for each in self._edits.values() for edit in each for side in (edit.before, edit.after)]
         self._codes = bulk.fetch_by_id(self._lens.connection, codes, {side.code_id for side in sides})
@@ -94,9 +98,8 @@ class EditReader:
                 self._schemas |= load_histories(self._lens.connection, [read.id], self._lens.environment)
             return list(self._schemas[read.id].columns_at(edit.at) or ()) or None
 
-        # The stored SQL is masked already, so the key masks nothing that differs.
-        literals = Literals(b"", jobs)
-        before, after = (product_of(dataset, [job], columns_of, _name, literals) for job in jobs)
+        literals = self._literals(edit, jobs)
+        before, after = (product_of(dataset, [job], columns_of, own_name, literals) for job in jobs)
         if not (before.shape and after.shape) or before.code or after.code:
             return None
         found = differences(before.shape, after.shape)
@@ -106,10 +109,30 @@ class EditReader:
         )
         return found if found or is_in_the_sql else None
 
+    def _literals(self, edit: Edit, jobs: list[Job]) -> Callable[[str], str]:
+        """Gives a value one form on both sides, and also all that tags render if none was edited."""
+        mask, texts = Mask(self._production.mask_key), self._texts(edit)
+
+        def masked(value: str) -> str:
+            return value if MASKED.fullmatch(value) else mask(value)
+
+        sqls = ("".join(each.sql for each in job.lineage.statements) for job in jobs)
+        # A task's stored template has its quoted tags masked, as values that its SQL lacks.
+        old, new = (
+            [tag for tag in _TEMPLATED.findall(text) if tag not in sql]
+            for text, sql in zip(texts, sqls, strict=True)
+        )
+        if texts[0] == texts[1] or old != new:
+            return masked
+        written = {masked(piece) for text in texts for piece in text.split("'")}
+        return lambda value: RENDERED if MASKED.fullmatch(value) and value not in written else masked(value)
+
+    def _texts(self, edit: Edit) -> list[str]:
+        stored = (self._codes.get(side.code_id) for side in (edit.before, edit.after))
+        return [(code and code.text) or "" for code in stored]
+
     def _job(self, side: Any) -> Job:
-        lineage = parse_lineage(self._readings[side.reading_id].lineage)
-        report = JobReport("", "", "task", code=Code("", "sql"), lineage=lineage)
-        return Job(Observation("", side.at, Scope("", "")), report)
+        return stored_job(self._readings[side.reading_id].lineage)
 
     def _diff(self, edit: Edit) -> str | None:
         own = select(scopes.c.dag_id).where(scopes.c.id == self._history.jobs[edit.job_id].scope_id)
@@ -122,7 +145,7 @@ class EditReader:
     def _diff_lines(self, edit: Edit) -> list[str]:
         sides = edit.before, edit.after
         stored = [self._codes.get(side.code_id) for side in sides]
-        texts = [(code and code.text) or "" for code in stored]
+        texts = self._texts(edit)
         if texts[0] == texts[1]:
             # A macro changed, or the Python around the SQL.
             texts = [";\n".join(each.sql for each in self._job(side).lineage.statements) for side in sides]
@@ -134,10 +157,6 @@ class EditReader:
 def _only_comments(diff: list[str]) -> bool:
     changed = [line[1:].strip() for line in diff[2:] if line.startswith(("+", "-"))]
     return bool(changed) and all(not line or line.startswith(("--", "/*", "{#")) for line in changed)
-
-
-def _name(dataset: Dataset, column: str | None) -> str:
-    return column or str(dataset.id)
 
 
 def _effect(found: list[Difference] | None, columns: Collection[str] | None) -> tuple[Role, str]:
