@@ -1,6 +1,7 @@
 """Reads a folder of SQL scripts as jobs, one for each file."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,8 +14,18 @@ from urllib.parse import unquote, urlsplit
 from lineal.errors import InputError
 from lineal.files import read_text
 from lineal.model import identity
-from lineal.model.observation import Code, JobReport, Lineage, Observation, Scope, Statement
+from lineal.model.observation import (
+    Code,
+    DatasetReport,
+    Description,
+    JobReport,
+    Lineage,
+    Observation,
+    Scope,
+    Statement,
+)
 from lineal.model.scan import Scan, ScanRequest
+from lineal.sources.sql_tables import declared_tables
 from lineal.sql.names import normalise_table
 from lineal.sql.result import Session, TableName
 from lineal.sql.script import resolve_script
@@ -58,7 +69,15 @@ def scan_sql_files(request: ScanRequest) -> Scan | None:
     notes = []
     if identity.is_provisional(instance):
         notes.append(f"The tables go under {instance}. Name their server with --instance to join the graph.")
-    return Scan([Observation("sql", time(), scope, jobs)], notes=notes)
+    tables = declared_tables((scripts[key] for key in sorted(scripts, key=_numbered)), instance)
+    # Only a report that describes something retires earlier descriptions. This one is never stored.
+    tables.append(DatasetReport(identity.asset(scope.key), description=Description(), candidate=True))
+    return Scan([Observation("sql", time(), scope, jobs, tables)], notes=notes)
+
+
+def _numbered(name: str) -> str:
+    """Sorts V2 before V10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name)
 
 
 def _session(request: ScanRequest) -> tuple[str, str | None, list[str]]:

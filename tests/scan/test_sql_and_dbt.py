@@ -9,7 +9,8 @@ from typer.testing import CliRunner
 from lineal.cli.diffing import compute_diff
 from lineal.cli.main import build_app
 from lineal.errors import InputError
-from tests.support.observations import WAREHOUSE, flows, inputs
+from lineal.questions.relationships import get_relationships
+from tests.support.observations import WAREHOUSE, ask, flows, inputs, short
 
 SHOP = ("--instance", f"{WAREHOUSE}/shop")
 SCRIPTS = {
@@ -168,3 +169,33 @@ def test_a_state_holds_no_rendered_value_and_still_shows_edits(store, tmp_path):
     assert changed("base.jsonl", "base/target") == set()
     scan(tmp_path / "base")
     assert changed("store", "head.jsonl") == {(None, "rows")}
+
+
+MIGRATIONS = {
+    "V1.sql": """create table people (id int primary key, name varchar(20) default 'x');
+        create table sales (id int, line int, buyer int references people, seller int references people (id),
+            agent int, constraint both_ids primary key (id, line));
+        create table gone (id int references people); create temp table t (id int references people)""",
+    "V2.sql": """alter table only sales add constraint by_agent foreign key (agent) references people (id);
+        alter table sales drop constraint sales_seller_fkey; drop table gone""",
+    "V10.sql": """alter table people rename to customers; alter table customers rename column id to key;
+        alter table sales rename column agent to broker; alter table sales add column note text""",
+}
+
+
+def test_scanned_ddl_gives_the_keys_that_its_migrations_leave(store, tmp_path):
+    folder = folder_of(tmp_path / "sql", MIGRATIONS)
+    scan(folder, *SHOP)
+    found = ask(store, get_relationships, None)
+    assert {
+        (short(r.dataset), *r.columns, short(r.target), *r.target_columns) for r in found.relationships
+    } == {
+        ("sales", "buyer", "customers", "key"),
+        ("sales", "broker", "customers", "key"),
+    }
+    primary = {
+        each.label: [column.name for column in each.columns if column.primary] for each in found.entities
+    }
+    assert primary == {"customers": ["key"], "sales": ["id", "line"]}
+    scan(folder_of(folder, dict.fromkeys(MIGRATIONS, "select 1")), *SHOP)
+    assert ask(store, get_relationships, None).relationships == []
