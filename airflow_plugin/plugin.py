@@ -22,9 +22,9 @@ _ROUTES: dict[Literal["dag", "dag_run", "task", "asset", "nav"], str] = {
 _listener = LinealListener()
 
 
-def _bundle_url() -> str:
+def _static_url(name: str) -> str:
     base_path = urlsplit(conf.get("api", "base_url", fallback="") or "").path.rstrip("/")
-    return f"{base_path}{URL_PREFIX}/static/lineal.js"
+    return f"{base_path}{URL_PREFIX}/static/{name}"
 
 
 class LinealPlugin(AirflowPlugin):
@@ -35,6 +35,12 @@ class LinealPlugin(AirflowPlugin):
         self.fastapi_apps = [{"name": "Lineal", "app": web_app, "url_prefix": URL_PREFIX}]
         self.fastapi_root_middlewares = [{"name": "Lineal start-up", "middleware": start_with_server}]
         self.react_apps = [
-            {"name": "Lineage", "destination": place, "url_route": route, "bundle_url": _bundle_url()}
+            {
+                "name": "Lineage",
+                "destination": place,
+                "url_route": route,
+                "bundle_url": _static_url("lineal.js"),
+                "icon": _static_url("icon.svg"),
+            }
             for place, route in _ROUTES.items()
         ]

@@ -3,8 +3,8 @@
     python -m benchmarks.ui [--models 5000] [--rounds 3]
 
 Each step runs from the click to the first frame that shows its result. Nothing hovers first, so nothing is
-fetched ahead. Beside the wall time stands the CPU time of the page's main thread and of the API server,
-whose sum is about what an idle machine takes. The peer is Airflow's own Tasks tab, in the same run.
+fetched ahead. The peer is Airflow's own Tasks tab, in the same run. After the wall times come the CPU times
+of the page's main thread and of the API server, for when the machine is busy.
 """
 
 import argparse
@@ -25,7 +25,8 @@ from tests.browser.tab import NO_CHROMIUM, chromium, logged_in_page
 
 CLICK_AND_WAIT = """([target, result]) => new Promise((done, fail) => {
     setTimeout(() => fail(`A click on ${target} changed no ${result}`), 30000);
-    const shown = () => [...document.querySelectorAll(result)].map(each => `${each.ariaLabel};`).join("");
+    const all = () => [...document.querySelectorAll(result)];
+    const shown = () => all().map(each => each.ariaLabel).join() + all().length;
     const [before, start] = [shown(), performance.now()];
     const observer = new MutationObserver(() => {
         if (shown() === before) return;
@@ -37,16 +38,19 @@ CLICK_AND_WAIT = """([target, result]) => new Promise((done, fail) => {
 })"""
 CARD = ".lineal-card"
 OWN = f"{CARD}[data-role=written]"
+PATH = f"{CARD}[data-on-path=true]"
 STEPS = {
     "Airflow's Tasks tab": ("a[href$='/tasks']", "a[href$='/tasks/run']"),
     "open the tab": ("a[href$='/plugin/lineage']", CARD),
     "open columns": (f"{OWN} .lineal-toggle", ".lineal-row"),
-    "light a path": (".lineal-row", ".lineal-row[aria-pressed=true]"),
-    "clear the path": (".lineal-row[aria-pressed=true]", ".lineal-row[aria-pressed=true]"),
+    "light a path": (".lineal-row", PATH),
+    "clear the path": (".lineal-row[aria-pressed=true]", PATH),
     "unfold a group": (f"{CARD}[data-role=group] button", CARD),
     "grow a hop": (".lineal-grow", ".lineal-grow"),
     "select a card": (f"{OWN} button", f"{CARD}[data-selected=true]"),
+    "light from the panel": (".lineal-column:nth-of-type(2) button", PATH),
 }
+CASES = {"team": "50 models", "whole": "all models", "hub": "1,000 consumers", "wide": "1,000 columns"}
 
 
 def measure(page, url: str, dag_id: str, server: psutil.Process) -> dict[str, tuple[float, ...]]:
@@ -81,24 +85,16 @@ def _at_rest(page, cpu) -> list[float]:
     return cpu()
 
 
-def report(
-    page, url: str, server: psutil.Process, rounds: int, dag_ids=("team", "whole", "hub", "wide")
-) -> None:
-    for dag_id in dag_ids:
-        samples = defaultdict(list)
-        for _ in range(rounds):
-            for step, cost in measure(page, url, dag_id, server).items():
-                samples[step].append(cost)
-        print(f"{dag_id:24}   wall   page server  CPU against the peer")
-        medians = {step: [*map(median, zip(*costs, strict=True))] for step, costs in samples.items()}
-        peer = sum(next(iter(medians.values()))[1:])
-        for step, costs in medians.items():
-            print(
-                f"  {step:22}",
-                *(f"{cost:6.0f}" for cost in costs),
-                f"{sum(costs[1:]) / peer:5.2f}",
-                flush=True,
-            )
+def report(page, url: str, server: psutil.Process, rounds: int) -> None:
+    samples = defaultdict(list)
+    for dag_id in [*CASES] * rounds:
+        for step, cost in measure(page, url, dag_id, server).items():
+            samples[step, dag_id].append(cost)
+    for at, title in enumerate(("Wall, ms", "Page's CPU", "Server's CPU")):
+        print(f"\n{title:22}", *(f"{case:>16}" for case in CASES.values()))
+        for step in STEPS:
+            costs = ([cost[at] for cost in samples[step, dag_id]] for dag_id in CASES)
+            print(f"{step:22}", *(f"{median(each):16.0f}" if each else " " * 16 for each in costs))
 
 
 def main() -> None:

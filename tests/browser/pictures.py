@@ -15,7 +15,7 @@ IMAGES = Path(__file__).parents[2] / "docs" / "images"
 
 
 def save(area, tab, name):
-    expect(tab.root.get_by_text("Loading")).to_have_count(0, timeout=30_000)
+    tab.wait_until_loaded()
     tab.page.mouse.move(0, 0)
     tab.page.evaluate("document.activeElement.blur()")
     tab.page.wait_for_timeout(1000)
@@ -67,6 +67,7 @@ def take_pictures(browser, demo):
 
 
 def main():
+    expect.set_options(timeout=30_000)
     with interruptible(), chromium() as browser, tempfile.TemporaryDirectory() as home:
         if browser is None:
             sys.exit(NO_CHROMIUM)

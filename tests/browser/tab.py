@@ -4,10 +4,13 @@ import shutil
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+API = "**/lineal/api/v1"
+MARKUP = '<img src="x" id="injected"><b>bold</b>'
 NO_CHROMIUM = "No Chromium found. Install your system's, or run `playwright install chromium`."
 
 
@@ -57,6 +60,22 @@ class Tab:
         self.page.goto(f"{self.demo.url}/dags/{dag_id}/plugin/lineage{query}")
         self.root.wait_for()
 
+    def visit(self, path):
+        """Through Airflow's router, as loading its page again takes seconds."""
+        self.page.evaluate(
+            "to => { history.pushState({idx: 0}, '', to); dispatchEvent(new PopStateEvent('popstate')); }",
+            urlsplit(self.demo.url).path + path,
+        )
+
+    def leave(self, dag_id="shop_transform"):
+        """For a DAG's own page, where every flow starts."""
+        self.visit(f"/dags/{dag_id}")
+        expect(self.root).to_have_count(0)
+
+    def wait_until_loaded(self):
+        self.root.wait_for()
+        expect(self.root.get_by_text("Loading")).to_have_count(0)
+
     def show(self, view):
         self.root.get_by_role("navigation").get_by_role("link", name=view).click()
 
@@ -77,11 +96,11 @@ class Tab:
     def light(self, name_ending, column):
         self.select(name_ending, "Columns")
         self.panel.get_by_role("button", name=column).click()
-        self.root.locator(".lineal-row[aria-pressed=true]").wait_for()
+        self.root.locator("[data-on-path=true] .lineal-row[aria-pressed=true]").wait_for()
 
-    def edges(self, selector="g[data-from]"):
+    def edges(self, selector="[data-from]"):
         """The drawn edges, as pairs of names."""
         pairs = self.root.locator(selector).evaluate_all(
-            "all => all.map(g => [g.dataset.from, g.dataset.to])"
+            "all => all.map(({dataset}) => [dataset.from, dataset.to])"
         )
         return {tuple(pair) for pair in pairs}

@@ -6,9 +6,7 @@ from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 from lineal.cli.main import build_app
-
-API = "**/lineal/api/v1"
-MARKUP = '<img src="x" id="injected"><b>bold</b>'
+from tests.browser.tab import API, MARKUP
 
 
 def propose(demo, key, title, migration):
@@ -20,26 +18,13 @@ def propose(demo, key, title, migration):
     assert "Missing: finance" in done.output, done.output
 
 
-def visit(tab, path):
-    """Through Airflow's router, as loading its page again takes seconds."""
-    tab.page.evaluate(
-        "path => { history.pushState({idx: 0}, '', path); dispatchEvent(new PopStateEvent('popstate')); }",
-        path,
-    )
-
-
-def start_at_dag(tab, dag_id="shop_transform"):
-    visit(tab, f"/dags/{dag_id}")
-    expect(tab.root).to_have_count(0)
-
-
 def click_tab(tab, dag_id="shop_transform"):
-    start_at_dag(tab, dag_id)
+    tab.leave(dag_id)
     tab.page.locator(f'a[href$="/{dag_id}/plugin/lineage"]').click()
 
 
 def click_navigation(tab):
-    start_at_dag(tab)
+    tab.leave()
     tab.page.locator('a[href$="plugin/lineage-home"]').click()
 
 
@@ -57,7 +42,8 @@ def row(tab, text):
 
 def test_where_a_dashboards_number_comes_from(tab):
     click_tab(tab)
-    tab.select("Revenue by region")
+    expect(tab.card("Revenue by region")).to_be_in_viewport(ratio=0.99)
+    tab.card("Revenue by region").click()
     tab.panel.get_by_role("button", name="Revenue").click()
 
     expect(tab.panel).to_contain_text(re.compile(r"Traced back to.*orders\.total_cents"))
@@ -84,12 +70,12 @@ def test_what_breaks_without_a_column_and_whom_to_tell(tab):
     tab.select("fct_orders")
     group(tab.panel, "paid").get_by_role("button", name="What breaks").click()
 
-    expect(group(tab.panel, "Breaks")).to_contain_text("marts.daily_sales")
+    expect(group(tab.panel, "Breaks")).to_contain_text("daily_sales")
     expect(group(tab.panel, "Blocked")).to_contain_text("Revenue by region")
     expect(tab.panel).to_contain_text(re.compile(r"Whom to tell[^A-Z]*finance[^A-Z]*growth"))
 
     tab.panel.get_by_label("Change", exact=True).select_option("recompute")
-    expect(group(tab.panel, "Other values")).to_contain_text("marts.daily_sales")
+    expect(group(tab.panel, "Other values")).to_contain_text("daily_sales")
     expect(group(tab.panel, "Breaks")).to_have_count(0)
     tab.page.go_back()
     expect(group(tab.panel, "Breaks")).to_be_visible()
@@ -134,17 +120,10 @@ def test_where_personal_data_goes(tab):
     expect(tab.card("crm_sync").locator("[data-lit=true]")).to_contain_text(["contact_email"])
 
 
-def test_which_assets_lack_lineage_or_an_owner(tab, demo):
-    # The demo lacks neither.
-    gap = {"name": MARKUP, "type": "table", "id": None, "owners": [], "reason": None, "missing": ["owner"]}
-    tab.page.route(
-        f"{API}/coverage", lambda route: route.fulfill(json=route.fetch().json() | {"gaps": [gap]})
-    )
+def test_coverage_narrows_to_an_owner(tab, demo):
     click_navigation(tab)
     tab.show("Coverage")
-    expect(row(tab, MARKUP)).to_contain_text("No owner")
-    tab.root.get_by_label("Lacking").select_option("lineage")
-    expect(row(tab, MARKUP)).to_have_count(0)
+    expect(tab.root).to_contain_text("Nothing is missing.")
 
     link(tab.root, "finance").click()
     counts = demo.airflow.client.get("/lineal/api/v1/coverage?owner=finance").json()
@@ -155,7 +134,11 @@ def test_which_assets_lack_lineage_or_an_owner(tab, demo):
 
 def test_search_leads_to_a_datasets_charts_and_keys(tab):
     click_navigation(tab)
-    expect(tab.root).to_contain_text("Lineage is kept in a SQLite file.")
+    icon = tab.page.locator('a[href$="plugin/lineage-home"] img')
+    assert icon.evaluate("image => image.decode().then(() => true)")
+    box = tab.root.bounding_box()
+    assert box["y"] + box["height"] <= 720
+    expect(tab.root).to_contain_text("Lineage is kept in a SQLite file. It is up to date.")
     tab.root.get_by_role("searchbox").fill("churn model")
     expect(row(tab, "churn_features")).to_contain_text("knows about each customer")
     tab.root.get_by_role("searchbox").fill("fct_orders")

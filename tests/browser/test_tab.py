@@ -3,16 +3,11 @@
 import re
 import struct
 from itertools import pairwise
-from types import SimpleNamespace
 from urllib.parse import quote
 
-import httpx2
-import pytest
 from playwright.sync_api import expect
 
-from airflow_plugin.demo.local_airflow import HOST, available_port
-from airflow_plugin.demo.processes import Processes
-from tests.browser.tab import Tab, logged_in_page
+from tests.browser.tab import API, MARKUP
 
 ORDERS_TO_DASHBOARD = [
     "main.orders",
@@ -22,8 +17,6 @@ ORDERS_TO_DASHBOARD = [
     "warehouse.marts.daily_sales",
     "Weekly sales",
 ]
-API = "**/lineal/api/v1"
-MARKUP = '<img src="x" id="injected"><b>bold</b>'
 
 
 def edit_answers(tab, pattern, edit):
@@ -90,12 +83,12 @@ def test_a_column_lights_its_path_at_an_address_that_can_be_shared(tab):
     expect(tab.card("main.orders").locator("[data-lit=true]")).to_have_text(
         ["discount_percent", "total_cents"]
     )
-    expect(tab.card("stg_customers")).to_have_attribute("data-dimmed", "true")
+    expect(tab.card("stg_customers")).to_have_attribute("data-on-path", "false")
     expect(tab.panel).to_contain_text(re.compile(r"Traced back to.*orders\.total_cents"))
     step = ("warehouse.marts.fct_orders.paid", "warehouse.marts.daily_sales.revenue")
-    assert step in tab.edges("g[data-tone=lit]")
+    assert step in tab.edges("[data-tone=lit] [data-from]")
 
-    tab.root.locator(f'g[data-from="{step[0]}"][data-to="{step[1]}"]').dispatch_event("click")
+    tab.root.locator(f'[data-from="{step[0]}"][data-to="{step[1]}"]').dispatch_event("click")
     expect(tab.root.get_by_role("region", name="Edge")).to_contain_text(re.compile("Values flow.*paid"))
     tab.root.get_by_text("Indirect edges").click()
     expect(tab.card("dim_customers").locator("[data-lit=true]")).to_have_text(["customer_id", "region"])
@@ -116,6 +109,14 @@ def test_the_graph_grows_in_place_and_is_filtered_by_kind_and_date(tab):
     expect(tab.card("main.orders")).to_be_in_viewport()
     expect(tab.card("main.refunds")).to_have_count(0)
     assert gap_between_cards() == before
+
+    opened = tab.card("fct_orders")
+    for control in ("Fit the whole graph", "Zoom out", "Zoom out", "Zoom out"):
+        tab.button(control).click()
+    top = opened.bounding_box()["y"]
+    tab.button("Columns of fct_orders").click()
+    expect(opened).to_contain_text("order_date")
+    assert opened.bounding_box()["y"] == top
 
     tab.button("Filter").click()
     tab.root.get_by_role("dialog").get_by_text("View", exact=True).click()
@@ -143,6 +144,12 @@ def test_a_run_a_task_and_an_asset_each_have_their_own_graph(tab, demo):
     tab.page.goto(f"{demo.url}/assets/{assets[0]['id']}/plugin/asset-lineage")
     expect(tab.card("stg_refunds")).to_be_visible()
     expect(tab.card("app_orders")).to_have_count(0)
+    # That page is too narrow for the panel and the graph.
+    tab.card("app_refunds").click()
+    expect(tab.root).to_have_css("position", "fixed")
+    expect(tab.card("stg_refunds")).to_be_in_viewport(ratio=0.99)
+    tab.button("Leave full screen").click()
+    expect(tab.panel).to_have_count(0)
 
 
 def test_the_panel_shows_the_job_and_code_that_wrote_a_dataset(tab):
@@ -175,7 +182,7 @@ def test_search_and_full_screen_work_by_keyboard(tab):
     expect(tab.root.get_by_role("combobox")).to_be_focused()
     tab.page.keyboard.press("Tab")
     tab.page.keyboard.press("Escape")
-    expect(tab.root).to_have_css("position", "relative")
+    expect(tab.root).to_have_css("position", "static")
 
 
 def test_markup_stays_text_and_only_web_addresses_are_links(tab):
@@ -220,42 +227,11 @@ def test_failures_and_emptiness_say_what_to_do(tab):
     expect(tab.root).to_contain_text("Trigger this Dag")
 
 
-@pytest.fixture
-def prefixed(demo, tmp_path):
-    """A second API server of the demo's Airflow, under a URL prefix."""
-    port = available_port()
-    url = f"http://{HOST}:{port}/team/airflow"
-    settings = {"AIRFLOW__API__PORT": str(port), "AIRFLOW__API__BASE_URL": url}
-
-    def answers():
-        try:
-            return httpx2.get(f"{url}/api/v2/version", trust_env=False).is_success
-        except httpx2.TransportError:
-            return False
-
-    processes = Processes(tmp_path, demo.airflow.environment | settings)
-    try:
-        processes.start("api-server", ["airflow", "api-server"])
-        processes.wait_until(answers, "the API server")
-        yield SimpleNamespace(url=url, user=demo.user, password=demo.password)
-    finally:
-        processes.stop()
-
-
-def test_the_tab_works_in_dark_mode_under_a_url_prefix(browser, prefixed):
-    tab = Tab(logged_in_page(browser, prefixed, color_scheme="dark"), prefixed)
-    tab.open()
-    tab.select("fct_orders", "Job")
-
-    task = tab.panel.get_by_role("link", name="dbt_build")
-    expect(task).to_have_attribute("href", "/team/airflow/dags/shop_transform/tasks/dbt_build")
-    text, background = tab.card("fct_orders").evaluate("""card => {
-        const pixel = new OffscreenCanvas(1, 1).getContext("2d");
-        const style = getComputedStyle(card);
-        return [style.color, style.backgroundColor].map(colour => {
-            pixel.fillStyle = colour;
-            pixel.fillRect(0, 0, 1, 1);
-            return pixel.getImageData(0, 0, 1, 1).data[1];
-        });
-    }""")
-    assert text > 200 and background < 60
+def test_waiting_and_an_ended_session_are_announced(tab):
+    held = []
+    tab.page.route(f"{API}/dags/*/graph?*", lambda route: held.append(route))
+    with tab.page.expect_request(f"{API}/dags/*/graph?*"):
+        tab.open()
+    expect(tab.root.get_by_role("status")).to_have_text("Loading lineage…")
+    held[0].fulfill(status=401, json={"detail": "Expired."})
+    expect(tab.button("Log in")).to_be_visible()

@@ -5,6 +5,7 @@ import { taskPage } from "./api/airflow";
 import type { DagGraph } from "./api/types";
 import { DatasetLink, PageLink } from "./parts/links";
 import { Notice } from "./parts/Notice";
+import { Prose } from "./parts/Prose";
 import { Section } from "./parts/Section";
 
 const incomplete = (graph: DagGraph) => graph.nodes.filter((node) => node.gap);
@@ -21,11 +22,13 @@ function GapTable({ title, advice, rows }: { title: string; advice: ReactNode; r
       <Table.Root size="sm">
         <Table.Body>
           {rows.map(({ key, subject, reason }) => (
-            <Table.Row key={key} bg="transparent">
-              <Table.Cell width="40%" paddingLeft={0}>
+            <Table.Row key={key} bg="transparent" verticalAlign="top">
+              <Table.Cell width="30%" paddingLeft={0}>
                 {subject}
               </Table.Cell>
-              <Table.Cell overflowWrap="anywhere">{reason}</Table.Cell>
+              <Table.Cell overflowWrap="anywhere">
+                <Prose text={reason ?? ""} />
+              </Table.Cell>
             </Table.Row>
           ))}
         </Table.Body>
@@ -51,8 +54,8 @@ export function Gaps({ graph }: { graph: DagGraph }) {
         title="Tasks with incomplete lineage"
         advice={
           <>
-            These may read or write more than the graph shows. Run their SQL through a hook, or give them{" "}
-            <code>inlets</code> and <code>outlets</code>.
+            These may read or write more than the graph shows. Lineal sees SQL that runs through a hook, and a
+            task's <code>inlets</code> and <code>outlets</code>.
           </>
         }
         rows={graph.gaps.map(({ task_id, reason }) => ({

@@ -1,24 +1,16 @@
 import { Combobox, createListCollection, Icon, Stack, Text } from "@chakra-ui/react";
-import { useEffect, useMemo, useRef, useState } from "react";
+import { useMemo, useRef, useState } from "react";
 import { go } from "./address";
 import { useSearch } from "./api/lineal";
 import type { Node } from "./api/types";
 import { kindOf } from "./parts/kinds";
 import { useKey } from "./parts/useKey";
-
-function useSettled(text: string) {
-  const [settled, setSettled] = useState(text);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(text), 120);
-    return () => clearTimeout(timer);
-  }, [text]);
-  return settled;
-}
+import { useSettled } from "./parts/useSettled";
 
 /** Searches the whole store. A match that is not among `nearby` gets a graph of its own. */
 export function Search({ nearby }: { nearby: Node[] }) {
   const [text, setText] = useState("");
-  const { data, error, isLoading } = useSearch(useSettled(text.trim()));
+  const { data, error, isLoading } = useSearch(useSettled(text.trim(), 120));
   const input = useRef<HTMLInputElement>(null);
   useKey("/", () => input.current?.focus());
   const matches = useMemo(

@@ -1,8 +1,8 @@
 import { HStack, IconButton, Spacer } from "@chakra-ui/react";
-import type { ReactNode } from "react";
+import { type ReactNode, useContext } from "react";
 import { FiMaximize2, FiMinimize2 } from "react-icons/fi";
-import { flag, go, useAddressPart } from "./address";
 import type { Graph } from "./api/types";
+import { FullScreen } from "./Frame";
 import { Filter } from "./graph/Filter";
 import { Legend } from "./graph/Legend";
 import { Search } from "./Search";
@@ -11,11 +11,18 @@ import { Search } from "./Search";
 type Props = { graph?: Graph; drawn: boolean; children?: ReactNode };
 
 export function Toolbar({ graph, drawn, children }: Props) {
-  const full = useAddressPart("full");
+  const full = useContext(FullScreen);
   const datasets = graph?.nodes ?? [];
-  const fullScreenLabel = full ? "Leave full screen" : "Full screen";
+  const fullScreenLabel = full.on ? "Leave full screen" : "Full screen";
   return (
-    <HStack paddingY={2} wrap="wrap" colorPalette="brand">
+    <HStack
+      paddingY={2}
+      wrap="wrap"
+      colorPalette="brand"
+      container="lineal / inline-size"
+      position="relative"
+      zIndex={7}
+    >
       {children}
       <Search nearby={datasets} />
       <Spacer />
@@ -26,9 +33,9 @@ export function Toolbar({ graph, drawn, children }: Props) {
         variant="outline"
         aria-label={fullScreenLabel}
         title={fullScreenLabel}
-        onClick={() => go({ full: flag(!full) })}
+        onClick={full.toggle}
       >
-        {full ? <FiMinimize2 /> : <FiMaximize2 />}
+        {full.on ? <FiMinimize2 /> : <FiMaximize2 />}
       </IconButton>
     </HStack>
   );

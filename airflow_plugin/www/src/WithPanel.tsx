@@ -2,6 +2,7 @@ import { Box, Flex } from "@chakra-ui/react";
 import { memo, type ReactNode, useDeferredValue } from "react";
 import { useAddressPart } from "./address";
 import { DatasetPanel } from "./dataset/DatasetPanel";
+import { useForesight } from "./graph/useForesight";
 
 const Panel = memo(DatasetPanel);
 
@@ -9,7 +10,7 @@ const Panel = memo(DatasetPanel);
 export function WithPanel({ children }: { children: ReactNode }) {
   const chosen = useDeferredValue(useAddressPart("dataset"));
   return (
-    <Flex className="lineal-split" flex={1} minHeight={0} borderWidth={1} borderRadius="md" overflow="hidden">
+    <Flex {...useForesight()} flex={1} minHeight={0} borderWidth={1} borderRadius="md" overflow="hidden">
       <Box flex={1} minWidth={0} position="relative" overflowY="auto">
         {children}
       </Box>

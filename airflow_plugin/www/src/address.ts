@@ -3,7 +3,7 @@
  * works. Airflow remounts a plugin whenever the path changes, and shares the query string with it: these
  * names are ones that its pages do not use.
  */
-import { useMemo, useSyncExternalStore } from "react";
+import { type MouseEvent, useMemo, useSyncExternalStore } from "react";
 import { useLocation } from "react-router-dom";
 
 const SINGLE = [
@@ -67,13 +67,25 @@ export function useAddressPart(key: (typeof SINGLE)[number]) {
   return useSyncExternalStore(subscribe, () => new URLSearchParams(location.search).get(key) || undefined);
 }
 
-export function useAddress() {
+function useSearch() {
   useLocation();
-  const search = useSyncExternalStore(subscribe, () => location.search);
-  return useMemo(
-    () => ({ address: read(search), linkTo: (move: Move) => ({ search: moved(search, move) || "?" }), go }),
-    [search],
-  );
+  return useSyncExternalStore(subscribe, () => location.search);
+}
+
+export function useAddress() {
+  const search = useSearch();
+  return useMemo(() => read(search), [search]);
+}
+
+/** The props of a link that makes a move. A click with a key held is the browser's, as on every link. */
+export function useLink(move: Move) {
+  const href = location.pathname + moved(useSearch(), move);
+  const onClick = (event: MouseEvent) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    go(move);
+  };
+  return { href, onClick };
 }
 
 export const flag = (on: boolean) => (on ? "1" : undefined);

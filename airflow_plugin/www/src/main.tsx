@@ -31,7 +31,7 @@ function View({ dagId, taskId, runId, dagRun, assetId, assetUri }: Place) {
 function LinealPlugin(place: Place) {
   return (
     <SWRConfig value={fetching}>
-      <Frame inset={Boolean(place.assetId)}>
+      <Frame inDag={Boolean(place.dagId)}>
         <View {...place} />
       </Frame>
     </SWRConfig>

@@ -1,11 +1,12 @@
 import { Badge, HStack, Stack, Text } from "@chakra-ui/react";
 import { FiAlertTriangle, FiColumns, FiEdit3, FiFilter, FiHelpCircle, FiSlash } from "react-icons/fi";
+import { kindOf } from "../parts/kinds";
 import { Named } from "../parts/Named";
 import { Owners } from "../parts/Owners";
 import { Paged } from "../parts/Paged";
 import { Remark } from "../parts/Remark";
 import type { Result } from "../parts/useQuestion";
-import { lastPart } from "../parts/words";
+import { isInSchema, parentName, shortName } from "../parts/words";
 
 type Hit = Result<"Affected-Output"> | Result<"Unknown-Output">;
 
@@ -22,29 +23,29 @@ const EFFECTS = [
 const effectOf = (hit: Hit) => ("effect" in hit ? hit.effect : "unknown");
 
 function Entry({ hit }: { hit: Hit }) {
+  const label = shortName(hit.name, hit.type);
+  const place = isInSchema(hit.type) ? parentName({ name: hit.name, label }) : kindOf(hit.type).label;
   const detail = "reason" in hit ? hit.reason : hit.columns.join(", ");
   return (
     <Stack gap={0} title={hit.path.join(" → ")}>
-      <HStack align="start" justify="space-between" gap={3}>
-        <Named id={hit.id} type={hit.type}>
-          {hit.type === "file" ? lastPart(hit.name) : hit.name}
-        </Named>
-        <Text
-          fontSize="xs"
-          paddingTop={0.5}
-          flexShrink={0}
-          maxWidth="40%"
-          textAlign="end"
-          overflowWrap="anywhere"
-        >
+      <Named id={hit.id} type={hit.type}>
+        {label}
+      </Named>
+      <HStack
+        align="start"
+        justify="space-between"
+        gap={3}
+        paddingLeft={5}
+        fontSize="xs"
+        overflowWrap="anywhere"
+      >
+        <Text color="fg.muted" lineClamp={2}>
+          {[place, detail].filter(Boolean).join(" · ")}
+        </Text>
+        <Text flexShrink={0} maxWidth="45%" textAlign="end">
           <Owners owners={hit.owners} />
         </Text>
       </HStack>
-      {detail && (
-        <Text fontSize="xs" color="fg.muted" paddingLeft={5} lineClamp={2} overflowWrap="anywhere">
-          {detail}
-        </Text>
-      )}
     </Stack>
   );
 }

@@ -5,6 +5,7 @@ import { Named } from "../parts/Named";
 import { Loaded } from "../parts/Notice";
 import { Owners } from "../parts/Owners";
 import { Paged } from "../parts/Paged";
+import { Prose } from "../parts/Prose";
 import { Remark } from "../parts/Remark";
 import { Section } from "../parts/Section";
 import { useChoice } from "../parts/useParam";
@@ -30,7 +31,7 @@ function Fallout({ fallout }: { fallout: Result<"Fallout"> }) {
         </Text>
         <Clipboard.Root value={fallout.message}>
           <Clipboard.Trigger asChild>
-            <Button size="2xs" variant="outline">
+            <Button size="2xs" variant="outline" aria-label="Copy a message">
               <Clipboard.Indicator /> Copy a message
             </Button>
           </Clipboard.Trigger>
@@ -67,7 +68,9 @@ function Findings({
         </Stack>
       </Fold>
       {notes.map((note) => (
-        <Remark key={note}>{note}</Remark>
+        <Remark key={note}>
+          <Prose text={note} />
+        </Remark>
       ))}
     </>
   );

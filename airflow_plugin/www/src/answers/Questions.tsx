@@ -1,6 +1,6 @@
 import { Box, Button, HStack } from "@chakra-ui/react";
 import { FiArrowLeft, FiSearch, FiZap } from "react-icons/fi";
-import { useAddress } from "../address";
+import { go, useAddressPart } from "../address";
 import type { DatasetDetail } from "../api/types";
 import { Impact } from "./Impact";
 import { Incident } from "./Incident";
@@ -15,11 +15,11 @@ export const answerIn = (panel: string | undefined) => QUESTIONS.find(({ name })
 
 /** What can be asked about the panel's dataset. An answer takes the place of its sheets. */
 export function Questions() {
-  const { address, go } = useAddress();
+  const panel = useAddressPart("panel");
   return (
     <HStack paddingX={3} paddingTop={1.5} gap={1.5}>
       {QUESTIONS.map(({ name, label, icon }) => {
-        const asked = name === address.panel;
+        const asked = name === panel;
         return (
           <Button
             key={name}
@@ -32,7 +32,7 @@ export function Questions() {
           </Button>
         );
       })}
-      {answerIn(address.panel) && (
+      {answerIn(panel) && (
         <Button size="2xs" variant="ghost" marginLeft="auto" onClick={() => go({ panel: undefined })}>
           <FiArrowLeft /> Details
         </Button>
@@ -42,20 +42,21 @@ export function Questions() {
 }
 
 export function Answer({ dataset }: { dataset: DatasetDetail }) {
-  const { address } = useAddress();
-  const question = answerIn(address.panel);
+  const question = answerIn(useAddressPart("panel"));
+  const column = useAddressPart("column");
   if (!question) return null;
   return (
     <Box
       as="section"
       aria-label={question.label}
+      tabIndex={0}
       flex={1}
       overflowY="auto"
       marginTop={2}
       padding={3}
       borderTopWidth={1}
     >
-      <question.Body subject={subjectOf(dataset, address.column)} />
+      <question.Body subject={subjectOf(dataset, column)} />
     </Box>
   );
 }

@@ -1,6 +1,7 @@
 import { createContext, useCallback, useContext, useMemo, useRef } from "react";
 import useSWR, { type SWRConfiguration } from "swr";
 import { useAddressPart } from "../address";
+import { useSame } from "../parts/useSame";
 import { type ApiError, getRecent, pathOf, postJson } from "./client";
 import type { DagGraph, DatasetDetail, DriftEvent, Graph, Holding, Node, Trace } from "./types";
 
@@ -34,9 +35,15 @@ function useSteady<T>(path: string | undefined, options: SWRConfiguration = {}) 
   return { data: last.current, error, mutate };
 }
 
+/** Keeps its identity until an answer comes or goes, since the graph is laid out anew when it changes. */
 function useEach<T>(paths: string[]) {
-  const getAll = () => Promise.all(paths.map(getRecent<T>));
-  return useSWR<T[], ApiError>(paths.length ? paths : null, getAll, { keepPreviousData: true });
+  const getAll = async () =>
+    new Map(await Promise.all(paths.map(async (path) => [path, await getRecent<T>(path)] as const)));
+  const { data, error } = useSWR<Map<string, T>, ApiError>(paths.length ? paths : null, getAll, {
+    keepPreviousData: true,
+  });
+  const answered = useSame(paths.filter((path) => data?.has(path)));
+  return { data: useMemo(() => answered.map((path) => data?.get(path) as T), [answered, data]), error };
 }
 
 function useReach() {
@@ -93,10 +100,11 @@ export function useTrace(id: string | undefined, indirect = false) {
   return useSteady<Trace>(id && paths.trace(id, indirect), { fetcher: getRecent });
 }
 
-export function useHoldings(dataset_ids: string[]) {
+/** `ids` are joined by commas. */
+export function useHoldings(ids: string) {
   const path = useRoute()(["privacy", "holdings"]);
-  const ask = () => postJson<Holding[]>(path, { dataset_ids });
-  return useSWR(dataset_ids.length ? [path, dataset_ids.join()] : null, ask, { keepPreviousData: true });
+  const ask = () => postJson<Holding[]>(path, { dataset_ids: ids.split(",") });
+  return useSWR(ids && [path, ids], ask, { keepPreviousData: true });
 }
 
 export function useSearch(text: string) {

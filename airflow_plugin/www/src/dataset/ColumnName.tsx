@@ -1,4 +1,3 @@
-import { chakra } from "@chakra-ui/react";
 import { DatasetLink } from "../parts/links";
 import { lastPart } from "../parts/words";
 
@@ -7,9 +6,9 @@ type Props = { datasetId: string | null; dataset: string; column: string };
 /** The panel is narrow, so the dataset's full name is left to the tooltip. */
 export function ColumnName({ datasetId, dataset, column }: Props) {
   return (
-    <chakra.span css={{ "& a": { textDecoration: "underline" } }} title={`${dataset}.${column}`}>
+    <span title={`${dataset}.${column}`}>
       {datasetId ? <DatasetLink id={datasetId}>{lastPart(dataset)}</DatasetLink> : dataset}.<wbr />
       <b>{column}</b>
-    </chakra.span>
+    </span>
   );
 }

@@ -1,10 +1,12 @@
-import { Flex, Heading, HStack, Icon, IconButton, Stack, Tabs, Text } from "@chakra-ui/react";
+import { Box, Flex, Heading, HStack, Icon, IconButton, Stack, Tabs, Text } from "@chakra-ui/react";
 import { useEffect, useRef } from "react";
-import { FiCrosshair, FiX } from "react-icons/fi";
-import { useAddress } from "../address";
+import { FiCrosshair } from "react-icons/fi";
+import { go, useAddressPart } from "../address";
 import { Answer, answerIn, Questions } from "../answers/Questions";
 import { useDataset } from "../api/lineal";
 import type { DatasetDetail } from "../api/types";
+import { heading } from "../graph/wording";
+import { Close } from "../parts/Close";
 import { kindOf } from "../parts/kinds";
 import { Loaded } from "../parts/Notice";
 import { About } from "./About";
@@ -34,18 +36,17 @@ const TABS = [
 ];
 
 function Title({ dataset }: { dataset: DatasetDetail }) {
-  const { address, go } = useAddress();
-  const focused = address.focus === dataset.id;
+  const focused = useAddressPart("focus") === dataset.id;
   const focusLabel = "Show only this dataset's lineage";
   return (
     <HStack padding={3} paddingBottom={0} paddingRight={10} align="start">
       <Icon as={kindOf(dataset.type).icon} boxSize={4} marginTop={1} color="fg.muted" />
       <Stack gap={0} flex={1} minWidth={0}>
         <Heading as="h3" size="md" lineClamp={2} overflowWrap="anywhere">
-          {dataset.label}
+          {heading(dataset)}
         </Heading>
         <Text color="fg.muted" fontSize="xs" truncate title={dataset.name}>
-          {dataset.name === dataset.label ? kindOf(dataset.type).label : dataset.name}
+          {dataset.name === heading(dataset) ? kindOf(dataset.type).label : dataset.name}
         </Text>
       </Stack>
       <IconButton
@@ -63,9 +64,9 @@ function Title({ dataset }: { dataset: DatasetDetail }) {
 }
 
 function Sheets({ dataset }: { dataset: DatasetDetail }) {
-  const { address, go } = useAddress();
+  const panel = useAddressPart("panel");
   const tabs = TABS.filter((tab) => tab.has(dataset));
-  const current = tabs.find((tab) => tab.name === address.panel) ?? tabs[0];
+  const current = tabs.find((tab) => tab.name === panel) ?? tabs[0];
   return (
     <Tabs.Root
       value={current?.name}
@@ -114,7 +115,7 @@ function useKeyboardFocus(id: string) {
 }
 
 export function DatasetPanel({ id }: { id: string }) {
-  const { address, go } = useAddress();
+  const panel = useAddressPart("panel");
   return (
     <Flex
       ref={useKeyboardFocus(id)}
@@ -134,21 +135,13 @@ export function DatasetPanel({ id }: { id: string }) {
           <>
             <Title dataset={dataset} />
             <Questions />
-            {answerIn(address.panel) ? <Answer dataset={dataset} /> : <Sheets dataset={dataset} />}
+            {answerIn(panel) ? <Answer dataset={dataset} /> : <Sheets dataset={dataset} />}
           </>
         )}
       </Loaded>
-      <IconButton
-        size="2xs"
-        variant="ghost"
-        position="absolute"
-        top={3}
-        right={3}
-        aria-label="Close the panel"
-        onClick={() => go({ dataset: undefined, panel: undefined })}
-      >
-        <FiX />
-      </IconButton>
+      <Box position="absolute" top={3} right={3}>
+        <Close label="Close the panel" onClick={() => go({ dataset: undefined, panel: undefined })} />
+      </Box>
     </Flex>
   );
 }

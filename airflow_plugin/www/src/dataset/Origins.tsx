@@ -1,4 +1,3 @@
-import { Text } from "@chakra-ui/react";
 import { useTrace } from "../api/lineal";
 import { Paged } from "../parts/Paged";
 import { Section } from "../parts/Section";
@@ -18,14 +17,14 @@ export function Origins({ columnId }: { columnId: string }) {
     <Section title="Traced back to">
       <Paged items={origins} first={10}>
         {(node) => (
-          <Text key={node.id}>
+          <p key={node.id}>
             {node.dataset_id ? (
               <ColumnName datasetId={node.dataset_id} dataset={parentName(node)} column={node.label} />
             ) : (
               node.name
             )}
             {node.gap && ` (and beyond: ${node.gap})`}
-          </Text>
+          </p>
         )}
       </Paged>
     </Section>

@@ -1,20 +1,18 @@
 import { Badge, HStack, Text } from "@chakra-ui/react";
-import { Link } from "react-router-dom";
-import { useAddress } from "../address";
 import type { Consumer, DriftEvent } from "../api/types";
 import { kindOf } from "../parts/kinds";
+import { MoveLink } from "../parts/links";
 import { Paged } from "../parts/Paged";
-import { lastPart } from "../parts/words";
+import { shortName } from "../parts/words";
 
 function ConsumerChip({ consumer: { id, name, type, columns, certain } }: { consumer: Consumer }) {
-  const { linkTo } = useAddress();
   const Kind = kindOf(type).icon;
   const how = certain ? columns.join(", ") : "It reads the table, and may or may not use this column.";
   const content = (
     <>
       <Kind />
       <Text as="span" truncate>
-        {type === "file" ? lastPart(name) : name}
+        {shortName(name, type)}
       </Text>
       {!certain && <i>maybe</i>}
     </>
@@ -30,7 +28,7 @@ function ConsumerChip({ consumer: { id, name, type, columns, certain } }: { cons
       {type === "restricted" ? (
         <span>{content}</span>
       ) : (
-        <Link to={linkTo({ dataset: id, panel: undefined })}>{content}</Link>
+        <MoveLink to={{ dataset: id, panel: undefined }}>{content}</MoveLink>
       )}
     </Badge>
   );

@@ -1,9 +1,8 @@
 import { HStack, Spacer, Stack, Text, Timeline } from "@chakra-ui/react";
 import { FiActivity, FiCheckCircle } from "react-icons/fi";
-import { useAddress } from "../address";
 import type { DriftEvent } from "../api/types";
 import { groupBy } from "../parts/groupBy";
-import { DatasetLink, PageLink } from "../parts/links";
+import { DatasetLink, MoveLink } from "../parts/links";
 import { Notice } from "../parts/Notice";
 import { Paged } from "../parts/Paged";
 import { Time } from "../parts/Time";
@@ -13,7 +12,6 @@ import { Origin } from "./Origin";
 
 /** The changes that one run showed in one dataset. */
 function Entry({ events }: { events: DriftEvent[] }) {
-  const { linkTo } = useAddress();
   const [first] = events;
   if (!first) return null;
   const id = first.dataset_id;
@@ -36,9 +34,9 @@ function Entry({ events }: { events: DriftEvent[] }) {
             <Time at={first.at} />
             <Spacer />
             <Text fontSize="xs">
-              <PageLink to={linkTo({ view: undefined, dataset: id, focus: id, panel: "history" })}>
+              <MoveLink to={{ view: undefined, dataset: id, focus: id, panel: "history" }}>
                 Show on graph
-              </PageLink>
+              </MoveLink>
             </Text>
           </HStack>
           <Origin {...first} />

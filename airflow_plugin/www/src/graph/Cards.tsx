@@ -5,22 +5,18 @@ import { FiChevronDown, FiChevronUp, FiLayers, FiShield } from "react-icons/fi";
 import { go, toggled } from "../address";
 import { kindOf } from "../parts/kinds";
 import { StateDot } from "../parts/State";
-import { parentName } from "../parts/words";
+import { isInSchema } from "../parts/words";
 import { UNFOLD_STEP } from "./fold";
 import { useHolding } from "./Holdings";
 import { CodeMark, DriftMark, GapMark, PersonalMark } from "./Marks";
 import type { Card, Dataset } from "./model";
 import type { Row } from "./scene";
+import { caption, heading } from "./wording";
 
-type Choices = { rows: Row[]; dimmed: boolean; selected: boolean; open: boolean; column?: string };
+type Choices = { rows: Row[]; onPath: boolean; selected: boolean; open: boolean; column?: string };
 export type CardNode = Node<Card & Choices, "card">;
 
-const IN_A_SCHEMA = new Set(["table", "view", "dataset"]);
-
-function caption(dataset: Dataset) {
-  const place = IN_A_SCHEMA.has(dataset.type) && parentName(dataset).split(".").at(-1);
-  return place ? [dataset.platform, place].filter(Boolean).join(" · ") : kindOf(dataset.type).label;
-}
+const RESTRICTED = "A step in a Dag that you may not read. Ask an Airflow administrator for access.";
 
 function Personal({ id }: { id: string }) {
   const holding = useHolding(id);
@@ -45,7 +41,7 @@ function Grow({ dataset, side, count }: { dataset: Dataset; side: "up" | "down";
         go(({ grow }) => ({ grow: [...new Set([...grow, hop])] }));
       }}
     >
-      <span className="lineal-mark">+{count > 99 ? "…" : count}</span>
+      <span className="lineal-mark">{count > 99 ? "99+" : `+${count}`}</span>
     </button>
   );
 }
@@ -54,26 +50,27 @@ function Grow({ dataset, side, count }: { dataset: Dataset; side: "up" | "down";
 const Head = memo(({ dataset, selected, open }: { dataset: Dataset; selected: boolean; open: boolean }) => {
   const { id, name, label, type, drift } = dataset;
   const kind = kindOf(type);
+  const place = isInSchema(type) && dataset.platform ? `, in ${dataset.platform}` : "";
   return (
     <>
       <button
         type="button"
         className="lineal-head"
-        title={`${kind.label} ${name}`}
+        title={type === "restricted" ? RESTRICTED : `${kind.label} ${name}${place}`}
         data-dataset={id}
         aria-pressed={selected}
         disabled={type === "restricted"}
         onClick={() => go({ dataset: id, edge: undefined })}
       >
+        <strong>{heading(dataset)}</strong>
         <kind.icon role="img" aria-label={kind.label} />
-        <strong>{label}</strong>
-        {dataset.last_state ? <StateDot state={dataset.last_state} /> : <span />}
         <small>{caption(dataset)}</small>
         <span className="lineal-marks">
           <Personal id={id} />
           {dataset.from_code && dataset.platform !== "asset" && <CodeMark />}
           {dataset.gap && <GapMark reason={dataset.gap} />}
           {drift ? <DriftMark count={drift} breaking={Boolean(dataset.breaking_drift)} /> : null}
+          {dataset.last_state && <StateDot state={dataset.last_state} />}
         </span>
       </button>
       <Grow dataset={dataset} side="up" count={dataset.unseenUp} />
@@ -120,14 +117,14 @@ function Rows({ datasetId, rows, column }: { datasetId: string; rows: Row[]; col
   ));
 }
 
-function DatasetCard({ dataset, rows, dimmed, selected, open, column }: Choices & { dataset: Dataset }) {
+function DatasetCard({ dataset, rows, onPath, selected, open, column }: Choices & { dataset: Dataset }) {
   return (
     <div
       className="lineal-card"
       data-name={dataset.name}
       data-type={dataset.type}
       data-role={dataset.written_by_dag ? "written" : dataset.side === "start" ? "read" : undefined}
-      data-dimmed={dimmed}
+      data-on-path={onPath}
       data-selected={selected}
     >
       <Head dataset={dataset} selected={selected} open={open} />
@@ -136,23 +133,24 @@ function DatasetCard({ dataset, rows, dimmed, selected, open, column }: Choices 
   );
 }
 
-function GroupCard({ id, members, dimmed }: { id: string; members: Dataset[]; dimmed: boolean }) {
+function GroupCard({ id, members, role, onPath }: Choices & Extract<Card, { role: string }>) {
   const drift = members.reduce((sum, member) => sum + (member.drift ?? 0), 0);
   return (
-    <div className="lineal-card" data-role="group" data-dimmed={dimmed}>
+    <div className="lineal-card" data-role="group" data-on-path={onPath}>
       <button
         type="button"
         className="lineal-head"
+        title={members.length > UNFOLD_STEP + 1 ? `Show ${UNFOLD_STEP} of them` : "Show them"}
         onClick={() => go(({ more }) => ({ more: [...more, id] }))}
       >
-        <FiLayers />
         <strong>{members.length.toLocaleString("en")} more</strong>
-        {members.some((member) => member.last_state === "failed") ? <StateDot state="failed" /> : <span />}
-        <small>{members.length > UNFOLD_STEP + 1 ? `Show ${UNFOLD_STEP}` : "Show all"}</small>
+        <FiLayers />
+        <small>{role}</small>
         <span className="lineal-marks">
           {drift > 0 && (
             <DriftMark count={drift} breaking={members.some((member) => member.breaking_drift)} />
           )}
+          {members.some((member) => member.last_state === "failed") && <StateDot state="failed" />}
         </span>
       </button>
     </div>

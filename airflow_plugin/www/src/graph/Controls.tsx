@@ -2,16 +2,15 @@ import { ButtonGroup, IconButton } from "@chakra-ui/react";
 import { Panel, useReactFlow } from "@xyflow/react";
 import { memo, useRef } from "react";
 import { FiDownload, FiMaximize, FiMinus, FiPlus } from "react-icons/fi";
-import { framing, type Size } from "./camera";
+import type { Size } from "../parts/useSize";
+import { framing } from "./camera";
 import { savePicture } from "./picture";
-
-export const SMALLEST_ZOOM = 0.05;
 
 export const Controls = memo(({ screen, onSteer }: { screen: Size; onSteer: () => void }) => {
   const flow = useReactFlow();
   const group = useRef<HTMLDivElement>(null);
   const whole = () => flow.getNodesBounds(flow.getNodes());
-  const showAll = () => flow.setViewport(framing(whole(), whole(), screen, SMALLEST_ZOOM));
+  const showAll = () => flow.setViewport(framing(whole(), whole(), screen, 0));
   const save = () => savePicture(group.current?.closest(".react-flow") as HTMLElement, whole());
   const controls = [
     { label: "Zoom in", icon: <FiPlus />, run: () => flow.zoomIn().then(onSteer) },

@@ -31,7 +31,7 @@ function Hops({ side, title }: { side: "up" | "down"; title: string }) {
 }
 
 function Kinds({ datasets }: { datasets: Node[] }) {
-  const { hide } = useAddress().address;
+  const { hide } = useAddress();
   const types = [...new Set([...typesOf(datasets), ...hide])];
   return (
     <Section title="Kinds">

@@ -2,6 +2,7 @@
 import { createContext, type ReactNode, useContext, useMemo } from "react";
 import { useHoldings } from "../api/lineal";
 import type { Holding } from "../api/types";
+import { useSettled } from "../parts/useSettled";
 import type { PlacedCard } from "./scene";
 
 const Held = createContext(new Map<string, Holding>());
@@ -12,7 +13,8 @@ export function Holdings({ cards, children }: { cards: PlacedCard[]; children: R
   const ids = cards.flatMap(({ card }) =>
     "dataset" in card && card.dataset.type !== "restricted" ? card.id : [],
   );
-  const { data } = useHoldings(ids.sort());
+  // Not at once, or the server would be busy with this while a click waits for its answer.
+  const { data } = useHoldings(useSettled(ids.sort().join(), 300));
   const held = useMemo(() => new Map(data?.map((holding) => [holding.dataset_id, holding])), [data]);
   return <Held value={held}>{children}</Held>;
 }

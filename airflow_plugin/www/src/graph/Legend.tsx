@@ -26,8 +26,8 @@ const swatch = (role?: string, type?: string) => (
 );
 
 const line = (kind: string) => (
-  <svg width={30} height={8} aria-hidden="true" data-tone="lit" data-kind={kind}>
-    <path className="lineal-wire" d="M0,4 H30" />
+  <svg width={30} height={8} aria-hidden="true" data-tone="lit">
+    <path className="lineal-wire" data-kind={kind} d="M0,4 H30" />
   </svg>
 );
 

@@ -34,7 +34,6 @@ export function CodeMark() {
   return (
     <Mark label="Read from code that has not been seen to run">
       <FiCode />
-      code
     </Mark>
   );
 }

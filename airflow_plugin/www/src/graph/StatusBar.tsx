@@ -1,11 +1,14 @@
-import { CloseButton, HStack, Spinner, Switch, Text } from "@chakra-ui/react";
 import type { ReactNode } from "react";
 import { flag, go, useAddress } from "../address";
 import type { ApiError } from "../api/client";
 import { useMoment } from "../api/lineal";
 import type { Trace } from "../api/types";
+import { Close } from "../parts/Close";
 import { kindOf } from "../parts/kinds";
+import { Prose } from "../parts/Prose";
+import { Remark } from "../parts/Remark";
 import { Time } from "../parts/Time";
+import { lastPart, parentName } from "../parts/words";
 import { type Lineage, startOf } from "./model";
 
 type TraceQuery = { data?: Trace; error?: ApiError };
@@ -14,59 +17,38 @@ type ChoiceProps = { label: string; clear?: () => void; children: ReactNode };
 
 function Choice({ label, clear, children }: ChoiceProps) {
   return (
-    <HStack gap={1.5} minWidth={0}>
-      <Text color="fg.muted" flexShrink={0}>
-        {label}
-      </Text>
-      <Text truncate fontWeight="semibold">
-        {children}
-      </Text>
-      {clear && <CloseButton size="2xs" aria-label={`Clear: ${label}`} onClick={clear} />}
-    </HStack>
+    <div>
+      {label} <strong>{children}</strong>
+      {clear && <Close label={`Clear: ${label}`} onClick={clear} />}
+    </div>
   );
 }
 
-const startName = ({ data, error }: TraceQuery) =>
-  startOf(data)?.name ?? error?.message ?? <Spinner size="xs" />;
+/** The last two parts of the name. */
+function startName({ data, error }: TraceQuery) {
+  const start = startOf(data);
+  if (!start) return error?.message ?? "…";
+  return (
+    <span title={start.name}>{[lastPart(parentName(start)), start.label].filter(Boolean).join(".")}</span>
+  );
+}
 
 function IndirectSwitch({ on }: { on: boolean }) {
   return (
-    <Switch.Root
-      size="xs"
-      colorPalette="brand"
-      flexShrink={0}
-      title="Also follow columns that join, filter, group or sort"
-      checked={on}
-      onCheckedChange={({ checked }) => go({ indirect: flag(checked) })}
-    >
-      <Switch.HiddenInput />
-      <Switch.Control />
-      <Switch.Label fontSize="xs">Indirect edges</Switch.Label>
-    </Switch.Root>
+    <label title="Also follow columns that join, filter, group or sort">
+      <input type="checkbox" checked={on} onChange={() => go({ indirect: flag(!on) })} /> Indirect edges
+    </label>
   );
 }
 
 type Props = { lineage: Lineage; focus: TraceQuery; column: TraceQuery; problem?: string };
 
-/** Says what narrows, lights or cuts short the graph, and undoes it. */
+/** Says what narrows, lights or cuts short the graph, and undoes it. It floats, so that nothing shifts. */
 export function StatusBar({ lineage, focus, column, problem }: Props) {
-  const { address } = useAddress();
+  const address = useAddress();
   const moment = useMoment();
-  const truncated = lineage.truncated || column.data?.truncated;
-  if (!(address.focus || address.column || address.hide.length || moment || truncated || problem))
-    return null;
   return (
-    <HStack
-      role="status"
-      wrap="wrap"
-      columnGap={4}
-      rowGap={0}
-      minHeight={8}
-      paddingX={3}
-      borderBottomWidth={1}
-      fontSize="xs"
-      flexShrink={0}
-    >
+    <div role="status" className="lineal-float lineal-status">
       {moment && (
         <Choice
           label={address.at ? "As of" : "As of this run's end"}
@@ -93,10 +75,14 @@ export function StatusBar({ lineage, focus, column, problem }: Props) {
           <IndirectSwitch on={Boolean(address.indirect)} />
         </>
       )}
-      {truncated && (
-        <Text color="fg.muted">Only a part is shown. Search, or press a card's + to go further.</Text>
+      {(lineage.truncated || column.data?.truncated) && (
+        <Remark>Only a part is shown. Search, or press a card's + to go further.</Remark>
       )}
-      {problem && <Text color="fg.error">{problem}</Text>}
-    </HStack>
+      {problem && (
+        <p style={{ color: "var(--chakra-colors-fg-error)" }}>
+          <Prose text={problem} />
+        </p>
+      )}
+    </div>
   );
 }

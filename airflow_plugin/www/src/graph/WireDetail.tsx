@@ -1,9 +1,10 @@
-import { CloseButton, Stack, Text } from "@chakra-ui/react";
 import { go } from "../address";
 import { useDataset } from "../api/lineal";
 import type { Edge } from "../api/types";
+import { Close } from "../parts/Close";
 import { Code } from "../parts/Code";
 import { Facts } from "../parts/Facts";
+import { Remark } from "../parts/Remark";
 import { counted } from "../parts/words";
 import type { ColumnPath } from "./model";
 
@@ -21,24 +22,7 @@ export function WireDetail({ edges, path }: { edges: Edge[]; path?: ColumnPath }
   const { data: dataset } = useDataset((edge.kind === "direct" && target?.dataset_id) || undefined);
   const expression = dataset?.columns.find((column) => column.id === edge.target_id)?.expression;
   return (
-    <Stack
-      as="section"
-      aria-label="Edge"
-      position="absolute"
-      right={2}
-      bottom={2}
-      zIndex={6}
-      width="min(380px, 100% - 16px)"
-      maxHeight="70%"
-      overflowY="auto"
-      padding={3}
-      paddingRight={9}
-      bg="bg"
-      borderWidth={1}
-      borderRadius="md"
-      boxShadow="md"
-      fontSize="xs"
-    >
+    <section aria-label="Edge" className="lineal-float lineal-edge">
       <Facts
         facts={[
           ["From", edge.from],
@@ -48,10 +32,8 @@ export function WireDetail({ edges, path }: { edges: Edge[]; path?: ColumnPath }
         ]}
       />
       {expression && <Code text={expression} language="sql" />}
-      {edges.length > 1 && (
-        <Text color="fg.muted">This line stands for {counted(edges.length, "edge")}.</Text>
-      )}
-      <CloseButton size="2xs" position="absolute" top={2} right={2} onClick={() => go({ edge: undefined })} />
-    </Stack>
+      {edges.length > 1 && <Remark>This line stands for {counted(edges.length, "edge")}.</Remark>}
+      <Close label="Close the edge" onClick={() => go({ edge: undefined })} />
+    </section>
   );
 }

@@ -1,67 +1,79 @@
 import { ViewportPortal } from "@xyflow/react";
-import { memo } from "react";
+import { memo, type ReactNode } from "react";
 import { go } from "../address";
 import type { Edge } from "../api/types";
 import type { Wire } from "./scene";
 
-const TONES: Wire["tone"][] = ["plain", "lit", "dimmed"];
+type Tone = "plain" | "lit";
+type LineProps = Pick<Wire, "id" | "path"> & Partial<Pick<Edge, "from" | "to" | "kind">>;
 
-type LineProps = Pick<Wire, "id" | "path" | "tone"> & Partial<Pick<Edge, "from" | "to" | "kind">>;
+const DENSE_FROM = 100;
 
-const Line = memo(({ id, path, tone, from, to, kind, chosen }: LineProps & { chosen: boolean }) => (
-  // biome-ignore lint/a11y/noStaticElementInteractions: the dataset panel has the same facts, for the keyboard
-  <g
-    data-tone={tone}
-    data-kind={kind}
-    data-from={from}
-    data-to={to}
-    data-chosen={chosen}
-    onClick={() => go({ edge: id })}
-  >
-    <path className="lineal-wire" d={path} markerEnd={`url(#lineal-arrow-${tone})`} />
-    <path className="lineal-wire-target" d={path} />
-  </g>
-));
+const Line = memo(
+  ({ id, path, tone, from, to, kind, chosen }: LineProps & { tone: Tone; chosen: boolean }) => {
+    // For the pointer only: the dataset panel has the same facts for the keyboard.
+    const shared = { d: path, onClick: () => go({ edge: id }) };
+    return (
+      <>
+        {tone === "lit" && <path className="lineal-wire-target" {...shared} />}
+        <path
+          className="lineal-wire"
+          data-kind={kind}
+          data-from={from}
+          data-to={to}
+          data-chosen={chosen}
+          markerEnd={`url(#lineal-arrow-${tone})`}
+          {...shared}
+        />
+      </>
+    );
+  },
+);
 
-type Props = { wires: Wire[]; selectedCard?: string; chosen?: string };
+type SheetProps = { tone: Tone; wires: Wire[]; chosen?: string; children?: ReactNode };
 
-/** All edges in one drawing, with the lit ones on top. */
-export function Wires({ wires, selectedCard, chosen }: Props) {
-  const toneOf = ({ tone, source, target }: Wire) =>
-    tone === "plain" && (source === selectedCard || target === selectedCard) ? "lit" : tone;
-  const height = (wire: Wire) => (toneOf(wire) !== "lit" ? 0 : wire.edges[0]?.kind === "indirect" ? 1 : 2);
-  const stacked = wires.toSorted((a, b) => height(a) - height(b));
+function Sheet({ tone, wires, chosen, children }: SheetProps) {
+  return (
+    <svg className="lineal-wires" data-tone={tone} data-dense={wires.length > DENSE_FROM} aria-hidden="true">
+      {children}
+      <marker
+        id={`lineal-arrow-${tone}`}
+        markerUnits="userSpaceOnUse"
+        markerWidth={7}
+        markerHeight={8}
+        refX={6}
+        refY={4}
+        orient="auto"
+      >
+        <path d="M0,0 L7,4 L0,8 z" />
+      </marker>
+      {wires.map(({ id, path, onPath, edges: [edge] }) => (
+        <Line
+          key={id}
+          {...{ id, path, tone }}
+          from={edge?.from}
+          to={edge?.to}
+          kind={onPath ? edge?.kind : undefined}
+          chosen={id === chosen}
+        />
+      ))}
+    </svg>
+  );
+}
+
+type Props = { wires: Wire[]; hasPath: boolean; selectedCard?: string; chosen?: string };
+
+/** A path lies above a veil that dims all the rest, which is far quicker than restyling each card. */
+export function Wires({ wires, hasPath, selectedCard, chosen }: Props) {
+  const isLit = ({ onPath, source, target }: Wire) =>
+    hasPath ? onPath : source === selectedCard || target === selectedCard;
+  const height = (wire: Wire) => Number(wire.edges[0]?.kind !== "indirect");
   return (
     <ViewportPortal>
-      <svg className="lineal-wires" aria-hidden="true">
-        {TONES.map((tone) => (
-          <marker
-            key={tone}
-            id={`lineal-arrow-${tone}`}
-            data-tone={tone}
-            markerUnits="userSpaceOnUse"
-            markerWidth={7}
-            markerHeight={8}
-            refX={6}
-            refY={4}
-            orient="auto"
-          >
-            <path d="M0,0 L7,4 L0,8 z" />
-          </marker>
-        ))}
-        {stacked.map((wire) => (
-          <Line
-            key={wire.id}
-            id={wire.id}
-            path={wire.path}
-            tone={toneOf(wire)}
-            from={wire.edges[0]?.from}
-            to={wire.edges[0]?.to}
-            kind={wire.tone === "lit" ? wire.edges[0]?.kind : undefined}
-            chosen={wire.id === chosen}
-          />
-        ))}
-      </svg>
+      <Sheet tone="plain" wires={wires.filter((wire) => !isLit(wire))} chosen={chosen} />
+      <Sheet tone="lit" wires={wires.filter(isLit).sort((a, b) => height(a) - height(b))} chosen={chosen}>
+        {hasPath && <circle className="lineal-veil" r={1e5} />}
+      </Sheet>
     </ViewportPortal>
   );
 }

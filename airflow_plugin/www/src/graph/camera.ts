@@ -1,14 +1,16 @@
 import { useReactFlow, type Viewport } from "@xyflow/react";
 import { useCallback, useLayoutEffect, useRef } from "react";
+import { groupBy } from "../parts/groupBy";
+import type { Size } from "../parts/useSize";
 import { type Box, boundsOf } from "./layout";
 import type { PlacedCard } from "./scene";
 
-export type Size = { width: number; height: number };
-
 /** Below this zoom, names cannot be read: a large graph opens on a part of itself instead. */
-const READABLE = 0.72;
+const READABLE = 0.64;
+const PART = 0.72;
 const LARGEST = 1.15;
-const MARGIN = 30;
+/** The status bar and the buttons float above and below. */
+const MARGIN = { x: 20, y: 40 };
 
 const clamp = (value: number, low: number, high: number) => Math.max(low, Math.min(high, value));
 const middle = (box: Box) => ({ x: box.x + box.width / 2, y: box.y + box.height / 2 });
@@ -16,15 +18,16 @@ const middle = (box: Box) => ({ x: box.x + box.width / 2, y: box.y + box.height 
 /** Shows all of `whole` if that can be read, or else the part of it around `centre`. */
 export function framing(whole: Box, centre: Box, screen: Size, smallest = READABLE): Viewport {
   const fitting = Math.min(
-    (screen.width - 2 * MARGIN) / whole.width,
-    (screen.height - 2 * MARGIN) / whole.height,
+    (screen.width - 2 * MARGIN.x) / whole.width,
+    (screen.height - 2 * MARGIN.y) / whole.height,
   );
-  const zoom = clamp(fitting, smallest, LARGEST);
+  const zoom = fitting < smallest ? PART : Math.min(fitting, LARGEST);
   const offset = (axis: "x" | "y", extent: "width" | "height") => {
+    const margin = MARGIN[axis];
     const spare = screen[extent] - whole[extent] * zoom;
     const origin = -whole[axis] * zoom;
-    if (spare >= 2 * MARGIN) return origin + spare / 2;
-    return clamp(screen[extent] / 2 - middle(centre)[axis] * zoom, origin + spare - MARGIN, origin + MARGIN);
+    if (spare >= 2 * margin) return origin + spare / 2;
+    return clamp(screen[extent] / 2 - middle(centre)[axis] * zoom, origin + spare - margin, origin + margin);
   };
   return { x: offset("x", "width"), y: offset("y", "height"), zoom };
 }
@@ -32,8 +35,8 @@ export function framing(whole: Box, centre: Box, screen: Size, smallest = READAB
 /** The smallest pan that brings `box` on screen. */
 export function revealing(box: Box, { x, y, zoom }: Viewport, screen: Size): Viewport {
   return {
-    x: clamp(x, MARGIN - box.x * zoom, screen.width - MARGIN - (box.x + box.width) * zoom),
-    y: clamp(y, MARGIN - box.y * zoom, screen.height - MARGIN - (box.y + box.height) * zoom),
+    x: clamp(x, MARGIN.x - box.x * zoom, screen.width - MARGIN.x - (box.x + box.width) * zoom),
+    y: clamp(y, MARGIN.y - box.y * zoom, screen.height - MARGIN.y - (box.y + box.height) * zoom),
     zoom,
   };
 }
@@ -48,32 +51,31 @@ const aim = ({ x, y, zoom }: Viewport, screen: Size) => ({
   y: (screen.height / 2 - y) / zoom,
 });
 
-/** Of the cards that a change has added, the one nearest the middle of the screen. */
+/** Of the cards that a change has added or opened, the one nearest the middle of the screen. */
 function newcomer(before: PlacedCard[], after: PlacedCard[], viewport: Viewport, screen: Size) {
-  const known = new Set(before.map(({ card }) => card.id));
+  const rows = new Map(before.map(({ card, rows }) => [card.id, rows.length]));
   return nearest(
-    after.filter(({ card }) => !known.has(card.id)),
+    after.filter((placed) => placed.rows.length > (rows.get(placed.card.id) ?? -1)),
     aim(viewport, screen),
   );
 }
 
-/** After a new layout, keeps the card nearest the middle of the screen where it was. */
-function holding(
-  before: PlacedCard[],
-  after: PlacedCard[],
-  { x, y, zoom }: Viewport,
-  screen: Size,
-): Viewport {
+/** After a new layout, keeps most cards where they were on the screen. */
+function holding(before: PlacedCard[], after: PlacedCard[], { x, y, zoom }: Viewport): Viewport {
   const boxes = new Map(after.map(({ card, box }) => [card.id, box]));
-  const kept = before.filter(({ card }) => boxes.has(card.id) && "dataset" in card);
-  const anchor = nearest(kept, aim({ x, y, zoom }, screen));
-  const moved = anchor && boxes.get(anchor.card.id);
-  if (!moved) return { x, y, zoom };
-  return { x: x + (anchor.box.x - moved.x) * zoom, y: y + (anchor.box.y - moved.y) * zoom, zoom };
+  const commonestShift = (axis: "x" | "y") => {
+    const shifts = before.flatMap(({ card, box }) => {
+      const moved = boxes.get(card.id);
+      return moved ? box[axis] - moved[axis] : [];
+    });
+    return [...groupBy(shifts, Math.round).values()].sort((a, b) => b.length - a.length)[0]?.[0] ?? 0;
+  };
+  return { x: x + commonestShift("x") * zoom, y: y + commonestShift("y") * zoom, zoom };
 }
 
 function opening(cards: PlacedCard[], centreId: string | undefined, screen: Size) {
-  const lit = cards.filter(({ dimmed }) => !dimmed);
+  const path = cards.filter(({ onPath }) => onPath);
+  const lit = path.length ? path : cards;
   const own = lit.filter(({ card }) => "dataset" in card && card.dataset.side === "start");
   const main = own.length ? own : lit;
   const mainBounds = boundsOf(main.map(({ box }) => box));
@@ -108,7 +110,7 @@ export function useCamera({ cards, screen, subject, centre }: Shot) {
       return;
     }
     const now = flow.getViewport();
-    const held = holding(before.cards, cards, now, screen);
+    const held = holding(before.cards, cards, now);
     if (held.x !== now.x || held.y !== now.y) flow.setViewport(held);
     const chosen = cards.find(({ card }) => card.id === centre);
     const isChosenAnew = chosen && (before.centre !== centre || before.screen !== screen);

@@ -1,10 +1,10 @@
 /** Makes a graph larger, a hop at a time, or smaller, by kind. */
-import type { Edge, Graph } from "../api/types";
+import type { Edge } from "../api/types";
 import { groupBy } from "../parts/groupBy";
 import { joined, type Lineage } from "./model";
 
 /** Each of `hops` is a dataset's graph, one hop deep on one side. */
-export function grownBy(lineage: Lineage, hops: Graph[]): Lineage {
+export function grownBy(lineage: Lineage, hops: Lineage[]): Lineage {
   // A restricted step's id holds only within one answer.
   const own = (id: string, at: number) => (id.startsWith("restricted") ? `${id}-${at}` : id);
   const nodes = hops.flatMap((hop, at) =>

@@ -100,16 +100,26 @@ export function fold(lineage: Lineage, { pinned, lit, more }: Wishes): Folded {
     if (shown > keeps) for (const { id } of loose) asked.add(id);
   };
 
+  const roles = new Map<string, string>();
   const order = new Map(nodes.map((node, at) => [node.id, at]));
-  for (const [side, near, far] of [
-    ["out", "source_id", "target_id"],
-    ["in", "target_id", "source_id"],
+  for (const [verb, near, far] of [
+    ["read", "source_id", "target_id"],
+    ["feed", "target_id", "source_id"],
   ] as const) {
-    const fans = groupBy(between, (edge) => `${side}.${edge[near]}.${depthOf(edge[far])}`);
+    const wide = [...groupBy(between, (edge) => edge[near]).values()].filter(
+      (fan) => fan.length > FAN.foldsAbove,
+    );
+    const fans = groupBy(wide.flat(), (edge) => `${verb}.${edge[near]}.${depthOf(edge[far])}`);
     for (const [group, fan] of [...fans].sort(([, a], [, b]) => b.length - a.length)) {
+      const hub = nodes[order.get(fan[0]?.[near] ?? "") ?? 0] as Dataset;
+      if (groupOf.has(hub.id)) continue;
       const places = [...new Set(fan.map((edge) => order.get(edge[far]) ?? 0))].sort((a, b) => a - b);
-      const neighbours = places.flatMap((at) => nodes[at] ?? []);
-      if (!groupOf.has(fan[0]?.[near] ?? "")) gather(group, neighbours, FAN);
+      gather(
+        group,
+        places.flatMap((at) => nodes[at] ?? []),
+        FAN,
+      );
+      roles.set(group, `${verb} ${hub.label}`);
     }
   }
   for (const [depth, layer] of groupBy(nodes, ({ id }) => depthOf(id))) {
@@ -123,7 +133,7 @@ export function fold(lineage: Lineage, { pinned, lit, more }: Wishes): Folded {
   const groupsLast = lineage.nodes.toSorted((a, b) => Number(groupOf.has(a.id)) - Number(groupOf.has(b.id)));
   const cards = [...groupBy(groupsLast, ({ id }) => cardOf(id))].map(([id, members]): Card => {
     const [dataset] = members;
-    return dataset?.id === id ? { id, dataset } : { id, members };
+    return dataset?.id === id ? { id, dataset } : { id, members, role: roles.get(id) ?? "at this step" };
   });
   return { cards, links: linksBetween(edges, cardOf), cardOf };
 }

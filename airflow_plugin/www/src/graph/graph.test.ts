@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import type { Edge, Graph } from "../api/types";
+import type { Edge } from "../api/types";
 import { framing, revealing } from "./camera";
 import { grownBy, withoutKinds, withUnseen } from "./extent";
 import { fold, UNFOLD_STEP, type Wishes } from "./fold";
@@ -49,7 +49,7 @@ describe("extent", () => {
     const lineage = lineageOf(pairsOf("ab bb"));
     Object.assign(lineage.nodes[1] ?? {}, { inputs: 1, outputs: 2 });
     expect(withUnseen(lineage).nodes[1]).toMatchObject({ unseenUp: 0, unseenDown: 2 });
-    const grown = withUnseen(grownBy(lineage, [lineageOf(pairsOf("bc bd bb")) as Graph]));
+    const grown = withUnseen(grownBy(lineage, [lineageOf(pairsOf("bc bd bb"))]));
     expect(grown.nodes.map(({ id, unseenDown }) => unseenDown ?? id)).toEqual([..."abcd"]);
   });
 

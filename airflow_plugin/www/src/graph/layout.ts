@@ -9,10 +9,10 @@ import { fitIn, type Item, pack } from "./pack";
 
 export const HEADER_HEIGHT = 44;
 export const ROW_HEIGHT = 22;
-const CARD_GAP = 18;
+const CARD_GAP = 21;
 const LANE_HEIGHT = 4;
 const LEAST_ROOM = 300;
-const LEAST_GAP = 36;
+const LEAST_GAP = 30;
 
 export type Box = { x: number; y: number; width: number; height: number };
 type Size = { width: number; rows: number };
@@ -73,7 +73,7 @@ export function arrange({ cards, links: all }: Shape, before?: Arrangement): Arr
 
 export function place({ slots, lanes, height }: Arrangement, sizeOf: (id: string) => Size): Placement {
   // The edges of a tall graph are steep, and need more room to be told apart.
-  const layerGap = Math.min(120, Math.max(LEAST_GAP, height / 14));
+  const layerGap = Math.min(120, Math.max(LEAST_GAP, height / 16));
   const cards = [...slots].map(([id, slot]) => ({ id, ...slot, ...sizeOf(id) }));
   const byLayer = groupBy(cards, (card) => card.layer);
   const layers: { x: number; width: number; opened: typeof cards }[] = [];

@@ -6,8 +6,8 @@ import { lastPart, parentName } from "../parts/words";
 export type Dataset = Node & Partial<GraphNode> & { unseenUp?: number; unseenDown?: number };
 export type Lineage = { nodes: Dataset[]; edges: Edge[]; truncated: boolean };
 
-/** One box on the canvas: a dataset, or a fold of several. */
-export type Card = { id: string; dataset: Dataset } | { id: string; members: Dataset[] };
+/** One box on the canvas: a dataset, or a fold of several, whose `role` says what they share. */
+export type Card = { id: string; dataset: Dataset } | { id: string; members: Dataset[]; role: string };
 /** All the edges from one card to another. */
 export type Link = { id: string; source: string; target: string; edges: Edge[] };
 
@@ -64,7 +64,9 @@ export function withPath(lineage: Lineage, path: ColumnPath | undefined): Lineag
     source_id: path.datasetOf(edge.source_id),
     target_id: path.datasetOf(edge.target_id),
   }));
-  return joined(lineage, path.trace.nodes.map(standInDataset), edges);
+  const known = new Set(lineage.nodes.map(({ id }) => id));
+  const beyond = path.trace.nodes.filter((node) => !known.has(ownerOf(node)));
+  return joined(lineage, beyond.map(standInDataset), edges);
 }
 
 /** A dataset's own graph, which still shows what the Dag writes. */

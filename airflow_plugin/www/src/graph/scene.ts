@@ -17,13 +17,14 @@ import {
 } from "./layout";
 import { type Card, type ColumnPath, type Lineage, type Link, linkId, startOf, withPath } from "./model";
 import { route } from "./route";
+import { cardRuler } from "./wording";
 
 const MOST_ROWS = 10;
 
 /** A column in a card. The one without an id stands for the columns that are not listed. */
 export type Row = { id?: string; label: string; lit: boolean };
-export type PlacedCard = { card: Card; box: Box; rows: Row[]; dimmed: boolean };
-export type Wire = Link & { path: string; tone: "plain" | "lit" | "dimmed" };
+export type PlacedCard = { card: Card; box: Box; rows: Row[]; onPath: boolean };
+export type Wire = Link & { path: string; onPath: boolean };
 export type Scene = { cards: PlacedCard[]; wires: Wire[] };
 
 const NO_ROWS: Row[] = [];
@@ -44,17 +45,6 @@ function rowsOf(id: string, opened: DatasetDetail | undefined, path: ColumnPath 
   return [...rows.filter((row) => kept.has(row)), rest];
 }
 
-/** Gives the width that each card's name needs, in the page's font. */
-function cardRuler() {
-  const ruler = document.createElement("canvas").getContext("2d");
-  if (ruler) ruler.font = `600 13px ${getComputedStyle(document.body).fontFamily}`;
-  return (card: Card) => {
-    const name = "dataset" in card ? (ruler?.measureText(card.dataset.label).width ?? 0) : 0;
-    // Long names often differ by one word, so they are cut only when very long.
-    return Math.min(420, Math.max(128, Math.ceil(name) + 38));
-  };
-}
-
 function wiresOf(folded: Folded, cards: PlacedCard[], { lanes }: Placement, path?: ColumnPath) {
   const placed = new Map(cards.map((each) => [each.card.id, each]));
   const port = (cardId: string, columnId?: string) => {
@@ -68,13 +58,28 @@ function wiresOf(folded: Folded, cards: PlacedCard[], { lanes }: Placement, path
   );
 
   return folded.links.flatMap((link): Wire[] => {
-    const draw = (edge?: Edge) =>
-      route(port(link.source, edge?.source_id), lanes.get(link.id) ?? [], port(link.target, edge?.target_id));
+    const ends = (edge?: Edge) =>
+      [port(link.source, edge?.source_id), port(link.target, edge?.target_id)] as const;
+    const draw = (edge?: Edge) => {
+      const [from, to] = ends(edge);
+      return route(from, lanes.get(link.id) ?? [], to);
+    };
     const litSteps = steps.get(link.id);
-    if (!litSteps) return [{ ...link, path: draw(), tone: path ? "dimmed" : "plain" }];
-    return [...groupBy(litSteps, draw)].map(([line, edges]) => {
-      const [{ source_id, target_id }] = edges as [Edge];
-      return { ...link, id: `${linkId(source_id, target_id)}~path`, path: line, edges, tone: "lit" };
+    if (!litSteps) return [{ ...link, path: draw(), onPath: false }];
+    const lines = groupBy(litSteps, (edge) =>
+      ends(edge)
+        .map(({ y }) => y)
+        .join(),
+    );
+    return [...lines.values()].map((edges) => {
+      const [edge] = edges as [Edge];
+      return {
+        ...link,
+        id: `${linkId(edge.source_id, edge.target_id)}~path`,
+        path: draw(edge),
+        edges,
+        onPath: true,
+      };
     });
   });
 }
@@ -91,6 +96,11 @@ type Choices = {
 };
 
 function useFolded(lineage: Lineage, { path, opened, selected, more, grown }: Choices) {
+  // Kept while a path is lit, so that clearing it folds nothing.
+  const unlit = useMemo(
+    () => fold(lineage, { pinned: new Set(), lit: new Set(grown), more }),
+    [lineage, more, grown],
+  );
   const foldAround = useCallback(
     (pinned: string[]) => {
       const lit = new Set([...grown, ...(path?.columns.keys() ?? [])]);
@@ -98,7 +108,7 @@ function useFolded(lineage: Lineage, { path, opened, selected, more, grown }: Ch
     },
     [lineage, path, more, grown],
   );
-  const plain = useMemo(() => foldAround([]), [foldAround]);
+  const plain = useMemo(() => (path ? foldAround([]) : unlit), [path, foldAround, unlit]);
   // Most choices fall on cards that are drawn already, and then nothing is folded anew.
   const start = startOf(path?.trace)?.dataset_id;
   const wanted = [selected, start, ...opened.map(({ id }) => id)].filter((id) => typeof id === "string");
@@ -131,7 +141,7 @@ export function useScene(lineage: Lineage, choices: Choices): Scene {
     const contents = folded.cards.map((card) => ({
       card,
       rows: rowsOf(card.id, details.get(card.id), path),
-      dimmed: Boolean(path) && !litCards.has(card.id),
+      onPath: litCards.has(card.id),
     }));
     const sizes = new Map(
       contents.map(({ card, rows }) => [card.id, { width: widthOf(card), rows: rows.length }]),

@@ -5,19 +5,23 @@ import { useGraphPaths } from "../api/lineal";
 
 const PAUSE_MILLISECONDS = 50;
 
-/** Asks for what a click would show as soon as the pointer, or the keyboard, rests on its button. */
+/**
+ * Handlers that ask for what a button will show as soon as the pointer or the keyboard rests on it, or
+ * else at its click, so that the server works while the page is drawn.
+ */
 export function useForesight() {
   const paths = useGraphPaths();
   const indirect = Boolean(useAddressPart("indirect"));
   const timer = useRef(0);
-  return ({ target }: SyntheticEvent) => {
+  const ask = ({ target }: SyntheticEvent) => {
     const { dataset, column, hop } = (target as Element).closest("button")?.dataset ?? {};
-    const path = dataset
-      ? paths.dataset(dataset)
-      : column
-        ? paths.trace(column, indirect)
-        : hop && paths.hop(hop);
-    clearTimeout(timer.current);
-    if (path) timer.current = window.setTimeout(() => getRecent(path), PAUSE_MILLISECONDS);
+    if (dataset) getRecent(paths.dataset(dataset));
+    if (column) getRecent(paths.trace(column, indirect));
+    if (hop) getRecent(paths.hop(hop));
   };
+  const askSoon = (event: SyntheticEvent) => {
+    clearTimeout(timer.current);
+    timer.current = window.setTimeout(ask, PAUSE_MILLISECONDS, event);
+  };
+  return { onPointerOver: askSoon, onFocus: askSoon, onClickCapture: ask };
 }

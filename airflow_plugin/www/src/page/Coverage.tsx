@@ -7,6 +7,8 @@ import { PageLink } from "../parts/links";
 import { Named } from "../parts/Named";
 import { Loaded, Notice } from "../parts/Notice";
 import { Owners } from "../parts/Owners";
+import { Prose } from "../parts/Prose";
+import { Remark } from "../parts/Remark";
 import { useChoice, useParam } from "../parts/useParam";
 import { type Result, useQuestion } from "../parts/useQuestion";
 import { counted } from "../parts/words";
@@ -32,7 +34,11 @@ function Finding({ item: { missing = [], reason, review_by, overdue } }: { item:
           {overdue ? "Was due" : "Review by"} {review_by}
         </Badge>
       )}
-      {reason && missing.join() !== "owner" && <span>{reason}</span>}
+      {reason && missing.join() !== "owner" && (
+        <span>
+          <Prose text={reason} />
+        </span>
+      )}
     </HStack>
   );
 }
@@ -91,6 +97,19 @@ function Gaps({ gaps }: { gaps: Report["gaps"] }) {
   );
 }
 
+function Trend({ days }: { days: Report["trend"] }) {
+  const points = days.map(({ day, percent }) => ({ at: day, value: percent, hint: `${day}: ${percent}%` }));
+  return (
+    <Stack gap={0}>
+      <Chart label={`Coverage since ${days[0]?.day}`} top={100} points={points} />
+      <HStack justify="space-between">
+        <Remark>{points[0]?.hint}</Remark>
+        <Remark>{points.at(-1)?.hint}</Remark>
+      </HStack>
+    </Stack>
+  );
+}
+
 function Total({ report: { percent, covered, total, trend }, scope }: { report: Report; scope: string }) {
   return (
     <Topic
@@ -103,17 +122,7 @@ function Total({ report: { percent, covered, total, trend }, scope }: { report: 
       <Text color="fg.muted">
         Lineage and an owner are known for {covered.toLocaleString("en")} of {counted(total, "asset")}.
       </Text>
-      {trend.length > 1 && (
-        <Chart
-          label={`Coverage since ${trend[0]?.day}`}
-          top={100}
-          points={trend.map((day) => ({
-            at: day.day,
-            value: day.percent,
-            hint: `${day.day}: ${day.percent}%`,
-          }))}
-        />
-      )}
+      {trend.length > 1 && <Trend days={trend} />}
     </Topic>
   );
 }

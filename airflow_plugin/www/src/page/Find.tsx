@@ -146,8 +146,8 @@ export function Find() {
         </>
       ) : (
         <>
-          <Awaiting />
           <StoreHealth />
+          <Awaiting />
           <LatestDrift />
         </>
       )}

@@ -59,15 +59,14 @@ function Pages({ current }: { current: string | undefined }) {
 
 /** The page in Airflow's navigation, for all that belongs to no one Dag. */
 export default function LineagePage() {
-  const { address } = useAddress();
+  const address = useAddress();
   const [name] = useParam("page");
   const [around] = useParam("around");
   const page = PAGES.find((each) => each.name === name) ?? PAGES[0];
   // The panel's crosshair asks for a graph, which a list does not have.
   if (address.focus && !around) return <Navigate replace to={graphOf(address.focus, address.column)} />;
   return (
-    // Airflow lets a plugin's page reach below the window.
-    <Flex direction="column" flex={1} minHeight={0} paddingBottom={address.full ? 0 : 6}>
+    <>
       <Pages current={page.name} />
       {around ? (
         <DatasetLineage key={around} datasetId={around} />
@@ -87,6 +86,6 @@ export default function LineagePage() {
           {address.dataset && <DatasetPanel id={address.dataset} />}
         </Flex>
       )}
-    </Flex>
+    </>
   );
 }

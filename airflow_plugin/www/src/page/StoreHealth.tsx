@@ -1,7 +1,8 @@
-import { Text } from "@chakra-ui/react";
+import { Alert } from "@chakra-ui/react";
 import { Loaded } from "../parts/Notice";
-import { useQuestion } from "../parts/useQuestion";
-import { Topic } from "./Topic";
+import { Prose } from "../parts/Prose";
+import { Remark } from "../parts/Remark";
+import { type Result, useQuestion } from "../parts/useQuestion";
 
 const STORES = {
   sqlite: "a SQLite file",
@@ -9,19 +10,31 @@ const STORES = {
   airflow: "Airflow's own PostgreSQL database",
 };
 
-export function StoreHealth() {
+function Health({ status, store, remedies, undelivered, undelivered_tasks: tasks }: Result<"Health">) {
+  const kept = `Lineage is kept in ${STORES[store]}.`;
+  if (status === "ok") return <Remark>{kept} It is up to date.</Remark>;
   return (
-    <Loaded query={useQuestion("health", undefined)}>
-      {({ status, store, remedies }) => (
-        <Topic
-          title={status === "ok" ? "The store is up to date" : "The store needs attention"}
-          advice={`Lineage is kept in ${STORES[store]}.`}
-        >
-          {remedies.map((remedy) => (
-            <Text key={remedy}>{remedy}</Text>
-          ))}
-        </Topic>
-      )}
-    </Loaded>
+    <Alert.Root status="warning" size="sm" fontSize="sm">
+      <Alert.Indicator />
+      <Alert.Content overflowWrap="anywhere">
+        <Alert.Title fontWeight="semibold">Lineal needs attention</Alert.Title>
+        {remedies.map((remedy) => (
+          <p key={remedy}>
+            <Prose text={remedy} />
+          </p>
+        ))}
+        {tasks.length > 0 && (
+          <p>
+            Nothing came from {tasks.join(", ")}
+            {undelivered > tasks.length && ` and ${undelivered - tasks.length} more`}.
+          </p>
+        )}
+        <p>{kept}</p>
+      </Alert.Content>
+    </Alert.Root>
   );
+}
+
+export function StoreHealth() {
+  return <Loaded query={useQuestion("health", undefined)}>{(health) => <Health {...health} />}</Loaded>;
 }

@@ -36,6 +36,8 @@ export function Chart({ label, points, marks = [], span = points.map(({ at }) =>
   const high = points.reduce((most, { value }) => Math.max(most, value), top);
   const x = (at: string) => (end > start ? 3 + (94 * (Date.parse(at) - start)) / (end - start) : 50);
   const y = (value: number) => FLOOR - ((FLOOR - CEILING) * (value - low)) / (high - low || 1);
+  const line = points.map(({ at, value }) => `${x(at)},${y(value)}`).join(" ");
+  const [left, right] = [points[0], points.at(-1)].map((point) => (point ? x(point.at) : 0));
   return (
     <chakra.svg role="img" aria-label={label} width="100%" height={`${HEIGHT}px`} flexShrink={0}>
       <line x2="100%" y1={y(0)} y2={y(0)} stroke={colour("border-emphasized")} />
@@ -44,8 +46,9 @@ export function Chart({ label, points, marks = [], span = points.map(({ at }) =>
       ))}
       {/* Only the line is stretched to the width, so that dots and marks keep their shape. */}
       <svg viewBox={`0 0 100 ${HEIGHT}`} preserveAspectRatio="none" aria-hidden="true">
+        <polygon points={`${left},${y(0)} ${line} ${right},${y(0)}`} fill={colour("fg-info")} opacity={0.1} />
         <polyline
-          points={points.map(({ at, value }) => `${x(at)},${y(value)}`).join(" ")}
+          points={line}
           fill="none"
           stroke={colour("fg-info")}
           strokeWidth={1.5}

@@ -23,27 +23,32 @@ const LONGEST_COLOURED = 30_000;
 const DIFF_COLOURS: Record<string, string> = { "+": "green.subtle", "-": "red.subtle" };
 
 function DiffLines({ text }: { text: string }) {
-  return text.split("\n").map((line, row) => (
-    <Box key={row} bg={DIFF_COLOURS[line.charAt(0)]} minWidth="fit-content">
-      {line}
-    </Box>
-  ));
+  // The lines that name the two sides repeat what stands above the diff.
+  return text
+    .replace(/^--- .*\n\+\+\+ .*\n/, "")
+    .split("\n")
+    .map((line, row) => (
+      <Box
+        key={row}
+        bg={DIFF_COLOURS[line.charAt(0)]}
+        whiteSpace="pre-wrap"
+        overflowWrap="anywhere"
+        paddingLeft="2ch"
+        textIndent="-2ch"
+      >
+        {line}
+      </Box>
+    ));
 }
 
 export function Code({ text, language }: { text: string; language: string }) {
   const code = text.replace(/^\s*\n/, "").trimEnd();
   return (
-    <Box
-      as="pre"
+    <pre
+      className="lineal-code"
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard scrolls it
       tabIndex={0}
-      padding={2}
-      maxHeight="320px"
-      overflow="auto"
-      bg="bg.muted"
-      borderRadius="sm"
-      fontFamily="mono"
-      fontSize="xs"
-      whiteSpace={code.includes("\n") ? "pre" : "pre-wrap"}
+      style={{ whiteSpace: code.includes("\n") ? "pre" : "pre-wrap" }}
     >
       {language === "diff" ? (
         <DiffLines text={code} />
@@ -64,6 +69,6 @@ export function Code({ text, language }: { text: string; language: string }) {
           )}
         </Highlight>
       )}
-    </Box>
+    </pre>
   );
 }

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import type { IconType } from "react-icons";
 import { FiAlertCircle, FiLock, FiSearch, FiShare2 } from "react-icons/fi";
 import type { ApiError } from "../api/client";
+import { Prose } from "./Prose";
 
 type Props = { title: string; icon?: IconType; action?: ReactNode; children: ReactNode };
 
@@ -49,13 +50,14 @@ function Failure({ error, retry }: { error: ApiError; retry: () => void }) {
     case 404:
       return (
         <Notice icon={FiSearch} title="Not found">
-          {error.message} Search for it, or go Back.
+          <Prose text={error.message} /> Search for it, or go Back.
         </Notice>
       );
     default:
       return (
         <Notice icon={FiAlertCircle} title="Lineage could not be loaded" action={button("Try again", retry)}>
-          {error.message} If this goes on, run <code>lineal doctor</code> where the API server runs.
+          <Prose text={error.message} /> If this goes on, run <code>lineal doctor</code> where the API server
+          runs.
         </Notice>
       );
   }

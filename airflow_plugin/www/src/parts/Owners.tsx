@@ -1,4 +1,4 @@
-import { chakra, Link } from "@chakra-ui/react";
+import { chakra } from "@chakra-ui/react";
 import { Fragment } from "react";
 
 const ADDRESS = /^[\w.+-]+@[\w-]+(\.[\w-]+)+$/;
@@ -10,9 +10,9 @@ export function Owners({ owners }: { owners: string[] }) {
     <Fragment key={owner}>
       {at > 0 && ", "}
       {ADDRESS.test(owner) ? (
-        <Link href={`mailto:${owner}`} color="fg.info" display="inline" variant="underline">
+        <a className="lineal-link" href={`mailto:${owner}`} style={{ textDecoration: "underline" }}>
           {owner}
-        </Link>
+        </a>
       ) : (
         owner
       )}

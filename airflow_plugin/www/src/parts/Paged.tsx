@@ -1,4 +1,3 @@
-import { Button } from "@chakra-ui/react";
 import { type ReactNode, useState } from "react";
 
 type Props<T> = { items: T[]; first: number; children: (item: T) => ReactNode };
@@ -10,9 +9,9 @@ export function usePaged<T>(items: T[], first: number) {
   const [extra, setExtra] = useState(0);
   const hidden = items.length - first - extra;
   const more = hidden > 0 && (
-    <Button size="2xs" variant="ghost" alignSelf="start" onClick={() => setExtra(extra + STEP)}>
+    <button type="button" className="lineal-quiet" onClick={() => setExtra(extra + STEP)}>
       {hidden > STEP ? `Show ${STEP} more of ${hidden.toLocaleString("en")}` : `Show ${hidden} more`}
-    </Button>
+    </button>
   );
   return [items.slice(0, first + extra), more] as const;
 }

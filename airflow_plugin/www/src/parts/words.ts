@@ -12,6 +12,12 @@ export const parentName = ({ name, label }: { name: string; label: string }) =>
 
 export const lastPart = (name: string) => name.split(name.includes("/") ? "/" : ".").at(-1) || name;
 
+export const isInSchema = (type: string) => ["table", "view", "dataset"].includes(type);
+
+/** Without the schema or folder, and without the project and kind that dbt puts before a metric's name. */
+export const shortName = (name: string, type: string) =>
+  isInSchema(type) || type === "file" ? lastPart(name) : (name.split(`.${type}:`).at(-1) ?? name);
+
 const UNITS = [
   ["d", 86_400],
   ["h", 3600],

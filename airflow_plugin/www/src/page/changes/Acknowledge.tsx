@@ -3,6 +3,7 @@ import { type FormEvent, useState } from "react";
 import { FiCheck } from "react-icons/fi";
 import { postJson } from "../../api/client";
 import { useRoute } from "../../api/lineal";
+import { Prose } from "../../parts/Prose";
 import type { Result } from "../../parts/useQuestion";
 import { partName, useAwaiting } from "./Requests";
 
@@ -51,7 +52,7 @@ export function Acknowledge({ request, reload }: { request: Request; reload: () 
       </HStack>
       {refusal && (
         <Text role="alert" color="fg.error">
-          Not acknowledged. {refusal}
+          Not acknowledged. <Prose text={refusal} />
         </Text>
       )}
     </Stack>

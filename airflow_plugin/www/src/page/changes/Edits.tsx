@@ -1,6 +1,7 @@
 import { Badge, HStack, Stack, Text } from "@chakra-ui/react";
 import { Code } from "../../parts/Code";
 import { Paged } from "../../parts/Paged";
+import { Prose } from "../../parts/Prose";
 import { Remark } from "../../parts/Remark";
 import type { Result } from "../../parts/useQuestion";
 import { spoken } from "../../parts/words";
@@ -41,7 +42,9 @@ export function Edits({ diff: { changes, notes } }: { diff: Result<"ChangeReques
       </Paged>
       {!changes.length && <Text>No table or column changes.</Text>}
       {notes.map((note) => (
-        <Remark key={note}>{note}</Remark>
+        <Remark key={note}>
+          <Prose text={note} />
+        </Remark>
       ))}
     </Stack>
   );

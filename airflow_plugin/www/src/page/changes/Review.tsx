@@ -23,7 +23,7 @@ function Part({ part: { owner, assets, people, acknowledgements, awaits_me } }: 
         <Text overflowWrap="anywhere" title={assets.join("\n")}>
           <b>{partName(owner)}</b> · {counted(assets.length, "asset")}
         </Text>
-        <Badge colorPalette={agreed ? "green" : "gray"}>
+        <Badge colorPalette={agreed ? "green" : awaits_me ? "amber" : "gray"}>
           {agreed ? <FiCheck /> : <FiClock />}{" "}
           {agreed ? "Acknowledged" : awaits_me ? "Awaits you" : "Waiting"}
         </Badge>
