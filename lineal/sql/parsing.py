@@ -15,7 +15,13 @@ from lineal.sql import limits
 from lineal.sql.dialects import Rules
 from lineal.sql.limits import Unresolvable
 from lineal.sql.masking import Mask
-from lineal.sql.rewrites import reworded, with_names_spelled, with_output_as_insert, with_strings_restored
+from lineal.sql.rewrites import (
+    reworded,
+    with_json_arrows,
+    with_names_spelled,
+    with_output_as_insert,
+    with_strings_restored,
+)
 from lineal.sql.shortening import shortened
 from lineal.sql.source import Source, kinds_of
 from lineal.sql.splitting import QUERY_WORDS, Piece, split, tokenised
@@ -109,17 +115,26 @@ def _statements(piece: Piece, source: Source, shorten: bool, depth: int) -> Iter
         elif head in _CALLS:
             yield Parsed(source, tokens, problem="what a procedure or dynamic SQL does is unknown")
             return
-    if source.rules.family == "tsql" and head != "SELECT":
-        piece = piece.with_tokens(with_output_as_insert(piece.tokens, source.rules))
-    if source.rules.family == "postgres" and source.has_word("$"):
-        piece = piece.with_tokens(with_strings_restored(piece.tokens, source.rules))
-    if source.rules.family == "spark" and source.has_word("identifier"):
-        piece = piece.with_tokens(with_names_spelled(piece.tokens, source))
+    piece = piece.with_tokens(_clarified(piece.tokens, source))
     try:
         yield Parsed(source, tokens, _tree(piece, source, shorten))
     except Unresolvable as error:
         is_harmless = _HARMLESS_IF_UNPARSED.match(Words(tokens).line) if head not in QUERY_WORDS else False
         yield Parsed(source, tokens, problem=None if is_harmless else str(error))
+
+
+def _clarified(tokens: list[Token], source: Source) -> list[Token]:
+    """Rewords what sqlglot would misread."""
+    rules, family = source.rules, source.rules.family
+    if family == "tsql" and word(tokens[0]) != "SELECT":
+        tokens = with_output_as_insert(tokens, rules)
+    if family == "postgres" and source.has_word("$"):
+        tokens = with_strings_restored(tokens, rules)
+    if family == "spark" and source.has_word("identifier"):
+        tokens = with_names_spelled(tokens, source)
+    if family in ("duckdb", "mysql", "postgres", "redshift", "sqlite") and source.has_word("->"):
+        tokens = with_json_arrows(tokens, rules)
+    return tokens
 
 
 def _embedded(words: Words, source: Source, depth: int) -> list[Parsed] | None:

@@ -1,4 +1,4 @@
-"""Rewords statements that sqlglot cannot parse into ones with the same lineage that it can."""
+"""Rewords statements that sqlglot cannot parse, or would misread, into ones with the same lineage."""
 
 import re
 
@@ -33,6 +33,7 @@ _REWRITES = [
     (r"(?<= )OVERRIDING \w+ VALUE ", ""),
     (r"(?<= )WITH (?:NO DATA|DATA|NO SCHEMA BINDING|(?:\w+ )?CHECK OPTION) $", ""),
     (r"(?<= )(SET |, )((?:[\w\"]+ \. )*[\w\"]+ )([-+*/%&|^] )= ", r"\1 \2 = \2 \3"),
+    (r"(?<= )APPLY (?=\( \S+ , )", "list_apply"),
     (r"(?<= )INSERT BY POSITION ", "INSERT"),
     (r"(?<= )UPDATE BY NAME ", "UPDATE SET *"),
     (rf"(?<![^ ])DELETE FROM ({NAME})(?=OUTPUT )", r"DELETE \1"),
@@ -99,6 +100,9 @@ _REPEATED = [
     (rf"{_VARIABLE}((?:{_ARGUMENT}, )++{_ARGUMENT})\) ", r"(SELECT WITH(\3) FROM (SELECT \2 AS \1))"),
 ]
 _PLAIN_NAME = re.compile(r"(?:\w++|`[^`]+`|\.)++")
+_TAKES_LAMBDA = re.compile(
+    r"(?P<owned>\. |(?=COLUMNS))?\b(?:(?:LIST_|ARRAY_)?(?:TRANSFORM|APPLY|FILTER|REDUCE)|COLUMNS) $"
+)
 _OUTPUT_INTO = re.compile(rf"^(.*? OUTPUT .*? )INTO ({NAME})({_LIST})?(.*)")
 
 
@@ -132,6 +136,31 @@ def with_names_spelled(tokens: list[Token], source: Source) -> list[Token]:
             source.kept.add(string.start)
             spelled[-4:] = made_up(string.text, source.rules)
     return spelled
+
+
+def with_json_arrows(tokens: list[Token], rules: Rules) -> list[Token]:
+    """sqlglot reads `f(column -> 'key')` as a lambda, but not `f(+column -> 'key')`."""
+    marked: list[Token] = []
+    opened: list[int] = []
+    for position, token in enumerate(tokens):
+        kind = token.token_type
+        if kind is TokenType.L_PAREN:
+            opened.append(position)
+        elif kind is TokenType.R_PAREN:
+            del opened[-1:]
+        elif kind is TokenType.ARROW and opened and not _is_lambda(tokens, opened[-1], position, rules):
+            # The column may stand in brackets of its own.
+            length = 3 if word(marked[-1]) == ")" and word(marked[-3:][0]) == "(" else 1
+            if len(marked) > length and word(marked[-length - 1]) in ("(", ","):
+                marked[-length:-length] = made_up("+", rules)
+        marked.append(token)
+    return marked
+
+
+def _is_lambda(tokens: list[Token], bracket: int, arrow: int, rules: Rules) -> bool:
+    """Only DuckDB has both. A list comes before its lambda, as an argument or as the owner of a method."""
+    call = _TAKES_LAMBDA.search(Words(tokens[max(bracket - 2, 0) : bracket]).line)
+    return rules.family == "duckdb" and bool(call and (call["owned"] is not None or arrow > bracket + 2))
 
 
 def reworded(tokens: list[Token], rules: Rules) -> list[Token] | None:

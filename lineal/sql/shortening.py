@@ -13,7 +13,7 @@ _BRACKETED = r"\((?:[^()S]++|" * 5 + r"\([^()S]*+\)" + r")*+\)" * 5
 _LANDMARK = re.compile(rf"(?:[^()S]++|{_BRACKETED})*+(?:(SD?)|(\))|((?<=[AFJ])(?<!DF))?\()")
 # Only an alias or a lone name shows that the list goes on, and that no other clause has begun.
 _ITEMS = re.compile(rf"(?s)((?:.\.)?[^(),FSUT]|(?:[^(),FSU]++|{_BRACKETED})++(?<=A.))(?:,|(?=F))|.+")
-_IMPORT = re.compile(r"(?<=[W,]vA\(S)\*F(v(?:\.v){0,2})\),(?=vA\()")
+_IMPORT = re.compile(r"(?<=[W,][^()']A\(S)\*F(v(?:\.v){0,2})\),(?=[^()']A\()")
 
 Cut = tuple[int, int, list[Token]]
 """Where tokens start and end, and those that take their place."""

@@ -197,7 +197,7 @@ class Source:
     def has_word(self, word: str) -> bool:
         """A quick test of whether the text may use a word at all."""
         if word not in self._has_word:
-            self._has_word[word] = word in self.text.lower()
+            self._has_word[word] = word in (self.text.lower() if word.isalpha() else self.text)
         return self._has_word[word]
 
     @cached_property

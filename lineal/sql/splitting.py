@@ -43,7 +43,7 @@ class Piece(NamedTuple):
     kinds: str | None = None
 
     def with_tokens(self, tokens: list[Token]) -> "Piece":
-        return self if tokens == self.tokens else Piece(tokens)
+        return self if tokens is self.tokens or tokens == self.tokens else Piece(tokens)
 
 
 def tokenised(text: str, rules: Rules, mask: Mask | None) -> list[Source]:

@@ -39,6 +39,11 @@ def test_indirect_subtypes(sql, rows, column):
     assert (steering(statement.indirect), steering(statement.columns[0].indirect)) == (rows, column)
 
 
+def test_a_json_arrow_in_a_call_keeps_its_path():
+    (column,) = last("select jsonb_typeof(a -> 'p') from t", "postgres", mask=lambda _: "*").columns
+    assert (column.name, column.expression) == ("jsonb_typeof", "jsonb_typeof(a -> 'p')")
+
+
 def test_direct_kinds_and_expressions():
     sql = "with s as (select a, b  +\n 1 /* why */ as n, sum(c) as m from t group by all) select * from s"
     found = [(*column.direct.values(), column.expression) for column in last(sql).columns]
