@@ -30,5 +30,5 @@ def ancestry(lens: Lens, dataset_ids: Collection[int]) -> set[int]:
 
 
 def originals(lens: Lens, copies: Collection[KnownColumn]) -> set[KnownColumn]:
-    """These columns, and all whose values reach them unchanged."""
-    return {*copies, *map(KnownColumn._make, lens.rows(_ORIGINALS, [column.id for column in copies]))}
+    """The columns whose values reach these unchanged."""
+    return set(map(KnownColumn._make, lens.rows(_ORIGINALS, [column.id for column in copies])))

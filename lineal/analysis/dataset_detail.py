@@ -77,8 +77,9 @@ def _columns(
     listed = column_lineage(lens, [fact])[fact.id]
     own = [KnownColumn(column.id, fact.id, column.name) for column in listed]
     source_ids = {source.dataset_id for column in listed for source in column.direct}
-    # These follow lineage a level at a time. Handed all that they could reach, they need one round.
-    copied = originals(lens, own)
+    noted = {note["name"].lower() for note in fact.description.get("columns", ()) if note["description"]}
+    # Descriptions and tags are followed a level at a time. Given all that they can reach, one round does.
+    copied = originals(lens, [column for column in own if column.name.lower() not in noted]).union(own)
     meanings.load(source_ids.union(column.dataset_id for column in copied))
     notes, visible = meanings.of_columns(copied), meanings.facts
     reaching = tags_reaching(lens, ancestry(lens, [fact.id]))

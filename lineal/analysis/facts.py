@@ -19,7 +19,8 @@ _NAMES = select(datasets.c.id, datasets.c.name, datasets.c.label, datasets.c.ins
     one_of(datasets.c.id)
 )
 _WRITTEN = (
-    held(select(claims.c.output_id, claims.c.output_type, claims.c.gap, spans.c.job_id), claims.c.id)
+    held(select(claims.c.output_id, claims.c.output_type, claims.c.gap), claims.c.id)
+    .add_columns(spans.c.basis, spans.c.job_id)
     .where(one_of(claims.c.output_id))
     .order_by(spans.c.valid_from, claims.c.id)
 )
@@ -42,6 +43,8 @@ class DatasetFacts:
     writers: set[int] = field(default_factory=set)
     description: dict[str, Any] = field(default_factory=dict)
     """The fields of `observation.Description`, merged over the scopes that gave one."""
+    is_seen_made: bool = False
+    """A writer that the viewer may see has run, and was not just read."""
 
     @property
     def gap(self) -> str | None:
@@ -61,11 +64,12 @@ def describe(lens: Lens, dataset_ids: Collection[int]) -> dict[int, DatasetFacts
         for key, name, label, instance in lens.rows(_NAMES, dataset_ids)
     }
     written = lens.rows(_WRITTEN, facts)
-    explained = {dataset_id for dataset_id, _, gap, _ in written if gap is None}
+    explained = {dataset_id for dataset_id, _, gap, *_ in written if gap is None}
     shown = {job_id for *_, job_id in written} - lens.rights.hidden_jobs
-    for dataset_id, output_type, gap, job_id in written:
+    for dataset_id, output_type, gap, basis, job_id in written:
         fact = facts[dataset_id]
         fact.writers.add(job_id)
+        fact.is_seen_made |= basis == "run" and job_id in shown
         if output_type == "view" or (output_type and fact.type == "view"):
             fact.type = output_type
         # A task's outlet often stands for what the dbt that it launches, or its own SQL, writes.

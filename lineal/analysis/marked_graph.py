@@ -1,7 +1,7 @@
 """The datasets around some others, with the marks that a drawing of them shows."""
 
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -12,11 +12,11 @@ from lineal.analysis.facts import RESTRICTED, describe
 from lineal.analysis.lens import Lens, held
 from lineal.analysis.runs import last_runs
 from lineal.analysis.trace import Position, in_reading_order, name_links, name_places, positions_of
-from lineal.analysis.walk import Place, Side, step
+from lineal.analysis.walk import Link, Place, Side, step
 from lineal.model.results import Graph, GraphNode
 from lineal.store.ids import NOTHING
 from lineal.store.keys import one_of
-from lineal.store.tables import claims, dataset_edges, jobs, launches, scopes, spans
+from lineal.store.tables import dataset_edges, jobs, launches, scopes
 
 MAX_PER_SIDE = 2000
 _LINKS_EACH = 10
@@ -34,12 +34,10 @@ _NEW_NEIGHBOURS = {
     side: _NEIGHBOURS[side].where(~one_of(far, "known")).limit(bindparam("most"))
     for side, (_, far) in _ENDS.items()
 }
-_NEIGHBOUR_COUNTS = {
-    side: _NEIGHBOURS[side].with_only_columns(near, func.count(far.distinct())).group_by(near)
-    for side, (near, far) in _ENDS.items()
-}
-_MADE_IN_RUNS = held(select(claims.c.output_id), claims.c.id).where(
-    one_of(spans.c.job_id), spans.c.basis == "run"
+_READER_COUNTS = (
+    _NEIGHBOURS["downstream"]
+    .with_only_columns(_edges.source_id, func.count(_edges.target_id.distinct()))
+    .group_by(_edges.source_id)
 )
 _DAGS = (
     select(jobs.c.id, scopes.c.dag_id, launches.c.dag_id)
@@ -68,11 +66,12 @@ def marked_graph(
             lens, own, own if written is None else written, "downstream", reach.down, reach.nearest
         ),
     }
-    nodes = _marked(lens, positions_of(reached), written or ())
-    links = [link for link in step(lens, [*nodes], "upstream", ()) if link.source in nodes]
+    positions = positions_of(reached)
+    incoming = list(step(lens, [*positions], "upstream", ()))
+    nodes = _marked(lens, positions, incoming, written or ())
     return Graph(
         nodes=in_reading_order(nodes.values()),
-        edges=name_links(lens, links, nodes),
+        edges=name_links(lens, [link for link in incoming if link.source in nodes], nodes),
         truncated=any(len(hops) >= len(own) + MAX_PER_SIDE for hops in reached.values()),
     )
 
@@ -115,14 +114,16 @@ def _small_hop(
     return set(found) if len(found) < most and len(set(found)) <= room else None
 
 
-def _marked(lens: Lens, positions: dict[Place, Position], written: Collection[int]) -> dict[Place, GraphNode]:
+def _marked(
+    lens: Lens, positions: dict[Place, Position], incoming: list[Link], written: Collection[int]
+) -> dict[Place, GraphNode]:
     facts = describe(lens, [place.id for place in positions])
     writers = {job_id for fact in facts.values() for job_id in fact.writers} - lens.rights.hidden_jobs
     states = {job_id: run.state for job_id, run in last_runs(lens, writers).items()}
     dags = _dags_of(lens, writers)
-    seen_made = {key for (key,) in lens.rows(_MADE_IN_RUNS, writers)}
     recent = _recent_changes(lens, facts)
-    inputs, outputs = (dict(lens.rows(query, facts)) for query in _NEIGHBOUR_COUNTS.values())
+    inputs = Counter(target for source, target in {link[:2] for link in incoming} if source != target)
+    outputs = dict(lens.rows(_READER_COUNTS, facts))
     nodes = {}
     for place, node in name_places(lens, positions, facts).items():
         if node.type == RESTRICTED:
@@ -133,12 +134,12 @@ def _marked(lens: Lens, positions: dict[Place, Position], written: Collection[in
         nodes[place] = GraphNode(
             **vars(node),
             written_by_dag=place.id in written,
-            from_code=bool(its_writers & writers) and place.id not in seen_made,
+            from_code=bool(its_writers & writers) and not facts[place.id].is_seen_made,
             dag_ids=sorted({dag for job_id in its_writers for dag in dags[job_id]}),
             last_state=next((state for state in _STATES_WORST_FIRST if state in its_states), None),
             drift=len(recent[place.id]),
             breaking_drift=any(change != "added" for change in recent[place.id]),
-            inputs=inputs.get(place.id, 0),
+            inputs=inputs[place],
             outputs=outputs.get(place.id, 0),
         )
     return nodes

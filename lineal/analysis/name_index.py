@@ -14,6 +14,7 @@ from lineal.store.tables import datasets
 
 _BREAK = "\x1f"
 _PIECES = 4
+_FEW = 50
 _ALL_ENDINGS = select(func.aggregate_strings(datasets.c.ending, _BREAK))
 _SOME_ENDINGS = _ALL_ENDINGS.where(one_of(datasets.c.id))
 _NAMED = datasets.select().where(one_of(datasets.c.ending)).order_by(datasets.c.name, datasets.c.instance)
@@ -33,9 +34,12 @@ class NameIndex:
 
     def matching(self, typed: str) -> Iterator[str]:
         """Those that end in the text, then the others that contain it."""
-        if typed in self._text:
-            yield from self.containing(typed + _BREAK)
-            yield from (name for name in self.containing(typed) if not name.endswith(typed))
+        rest = self.containing(typed)
+        first = list(islice(rest, _FEW))
+        # A rare text has had its one reading of all names by now.
+        ending = first if len(first) < _FEW else self.containing(typed + _BREAK)
+        yield from (name for name in ending if name.endswith(typed))
+        yield from (name for name in chain(first, rest) if not name.endswith(typed))
 
     def like(self, typed: str) -> Iterator[str]:
         """All, starting with those that hold the most pieces of this name, as a slip spoils few pieces."""

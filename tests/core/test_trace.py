@@ -4,6 +4,7 @@ from lineal.analysis.finding import find, search
 from lineal.analysis.trace import trace
 from lineal.errors import AmbiguousNameError, NotFoundError
 from lineal.model import identity
+from lineal.questions.graph import get_search
 from tests.support.observations import ask, project, short, statement, store_all, table, task_run
 
 
@@ -123,6 +124,14 @@ def test_namesakes_are_told_apart_by_instance(shop):
     with pytest.raises(AmbiguousNameError, match=r"postgres://app:5432/shop\.public\.orders"):
         traced(shop, "orders")
     assert traced(shop, "postgres://app:5432/shop.public.orders")[0] == {"orders": 0}
+
+
+@pytest.mark.parametrize("count", [3, 60])
+def test_search_puts_endings_first_and_then_short_names(store, count):
+    names = [*(f"sale_{number}" for number in range(count)), "the_longest_wholesale"]
+    store_all(store, task_run("d.t", 1, outputs=[*map(table, names)]))
+    found = [node.label for node in ask(store, get_search, "SALE")]
+    assert found == [names[-1], *names[:-1]][:20]
 
 
 def test_search_takes_wildcards_as_text(shop):
