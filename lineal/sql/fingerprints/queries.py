@@ -248,10 +248,17 @@ def _combine(left: Shape, right: Shape, step: exp.SetOperation) -> Shape:
     # Branches of unequal width do not run, which must not pass for no change.
     surplus = 0 if step.args.get("by_name") else len(left.columns) - len(right.columns)
     operator = written(unordered(f"{words} {surplus}", compared), lambda: words)
+    rests = [each for each in (left.rest, right.rest) if each]
+    orders = [[name for name, _ in each.columns] for each in (left, right)]
+    if rests and orders[0] != orders[1] and not step.args.get("by_name"):
+        # Nothing says which columns meet, so any other order may pair them differently.
+        rests.append(
+            written(term(repr(orders)), lambda: f" {words} ".join(", ".join(n) or "*" for n in orders))
+        )
     return Shape(
         columns,
         term("combined", left.rows, right.rows, operator),
         lambda name: both(left.unlisted(name), right.unlisted(name)),
-        _merged([each for each in (left.rest, right.rest) if each]),
+        _merged(rests),
         left.tables | right.tables,
     )
