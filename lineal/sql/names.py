@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import NamedTuple
 
 Fold = Callable[[str], str]
@@ -15,20 +14,21 @@ class CaseRules(NamedTuple):
     quoted_column: Fold
 
 
-@cache
-def case_rules(dialect: str) -> CaseRules:
-    from sqlglot.dialects.dialect import Dialect
+# Stored ids follow from these, so they must not move with a release of sqlglot. A test compares the two.
+_DIALECTS_BY_RULES = {
+    CaseRules(str.lower, str.lower, str.lower, str.lower): (
+        "athena databricks duckdb dune hive presto redshift solr spark spark2 sqlite teradata trino tsql"
+    ),
+    CaseRules(str, str, str.lower, str.lower): "bigquery doris mysql singlestore starrocks",
+    CaseRules(str.upper, str, str.upper, str): "exasol oracle snowflake",
+    CaseRules(str, str, str, str): "clickhouse fabric",
+}
+_RULES = {dialect: rules for rules, dialects in _DIALECTS_BY_RULES.items() for dialect in dialects.split()}
+_LIKE_POSTGRES = CaseRules(str.lower, str, str.lower, str)
 
-    known = Dialect.get(dialect) or Dialect
-    strategy = known.NORMALIZATION_STRATEGY.name
-    is_mysql = any(base.__name__ == "MySQL" for base in known.__mro__)
-    if is_mysql or strategy == "CASE_INSENSITIVE_EXCEPT_TABLES":
-        return CaseRules(str, str, str.lower, str.lower)
-    if strategy == "CASE_SENSITIVE":
-        return CaseRules(str, str, str, str)
-    fold = str.upper if strategy.endswith("UPPERCASE") else str.lower
-    quoted = fold if strategy.startswith("CASE_INSENSITIVE") else str
-    return CaseRules(fold, quoted, fold, quoted)
+
+def case_rules(dialect: str) -> CaseRules:
+    return _RULES.get(dialect, _LIKE_POSTGRES)
 
 
 def normalise_table(parts: Sequence[str], quoted: Sequence[bool] | None, dialect: str) -> tuple[str, ...]:
