@@ -28,7 +28,7 @@ def code_of(task: Any) -> Code:
     fields = {
         name: _as_written(written, name) for name in sorted(task.template_fields) if name not in _VALUE_FIELDS
     }
-    templates = list(_strings_in(fields))
+    templates = list(strings_in(fields))
     functions = python_functions(task)
     pieces = [class_of(task).__name__, *templates, *_template_helpers(dag, templates)]
     pieces += (piece for function in functions for piece in _function_pieces(function))
@@ -73,17 +73,17 @@ def _as_written(task: Any, name: str) -> object:
     return task.partial_kwargs.get(name, expanded.get(name) if isinstance(expanded, dict) else None)
 
 
-def _strings_in(value: object) -> Iterator[str]:
+def strings_in(value: object) -> Iterator[str]:
     """The text in a field. Other objects are left out: dates and addresses differ from parse to parse."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict):
         for key, item in value.items():
-            if texts := list(_strings_in(item)):
+            if texts := list(strings_in(item)):
                 yield from (str(key), *texts)
     elif isinstance(value, list | tuple):
         for item in value:
-            yield from _strings_in(item)
+            yield from strings_in(item)
 
 
 def _template_helpers(dag: Any, templates: list[str]) -> Iterator[str]:

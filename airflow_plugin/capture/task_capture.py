@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from airflow_plugin.capture import declared, taps
 from airflow_plugin.capture.code import code_of, names_used, python_functions
+from airflow_plugin.capture.launching import is_cosmos, launches_dbt
 from airflow_plugin.capture.masking import catalog_names, mask_secrets
 from airflow_plugin.capture.recording import Execution, Recording
 from airflow_plugin.capture.sessions import Session
@@ -29,6 +30,7 @@ from airflow_plugin.reports import observation
 from lineal import recorder
 from lineal.emit import within_deadline
 from lineal.model.observation import Code, DatasetRef, DatasetReport, Lineage, RunState
+from lineal.model.reasons import LAUNCHED_DBT
 from lineal.sources.catalog import Catalog, names_in
 from lineal.sources.openlineage_datasets import DatasetFacts
 
@@ -48,7 +50,7 @@ class TaskCapture:
         self._reads_before_success = False
         self._read_at: dict[Session, float] = {}
         # dbt's own hook reports what Cosmos runs, model by model.
-        self._runs_dbt = any(base.__module__.startswith("cosmos.") for base in type(self._task).__mro__)
+        self._runs_dbt = is_cosmos(self._task)
         self._names_used = {name for each in python_functions(self._task) for name in names_used(each)}
 
     @property
@@ -93,6 +95,8 @@ class TaskCapture:
         )
         lineage.statements += transfer.statements(executions) if transfer else []
         lineage.gap = self.recording.gap or self._raw_access_gap()
+        if not lineage.gap and state == "success" and launches_dbt(self._task):
+            lineage.gap = LAUNCHED_DBT
 
         public_names = catalog_names(sessions)
         for statement in lineage.statements:

@@ -9,7 +9,9 @@ from sqlalchemy import select
 from lineal.analysis.code_gaps import code_gaps
 from lineal.analysis.lens import ENVIRONMENT, Lens, held
 from lineal.analysis.runs import last_runs
+from lineal.analysis.unreported_dbt import without_dbts_report
 from lineal.model.observation import PASSING_STATES
+from lineal.model.reasons import LAUNCHED_DBT
 from lineal.store.ids import NOTHING
 from lineal.store.keys import one_of
 from lineal.store.tables import claims, jobs, launches, runs, scopes, spans, timelines
@@ -17,6 +19,10 @@ from lineal.store.tables import claims, jobs, launches, runs, scopes, spans, tim
 UNDELIVERED_REMEDY = (
     "See the task's log. If it ran on another host than the API server, run `lineal workers setup` once; "
     "`lineal workers send` on that host sends what waits there."
+)
+_SILENT_DBT = (
+    "Its last try ran dbt, which sent no lineage. Unless dbt selected nothing, run `lineal doctor` in dbt's "
+    "project and environment. dbt in a container of its own needs what `lineal workers setup` prints."
 )
 _DELIVERY_SECONDS = 30
 """The scheduler's word that a task ended can overtake the task's own."""
@@ -66,8 +72,19 @@ def ended_runs(lens: Lens, job_ids: Collection[int]) -> dict[int, Any]:
     return last_runs(lens, job_ids, _HAS_ENDED)
 
 
-def is_undelivered(lens: Lens, run: Any) -> bool:
-    return not run.sent_lineage and (run.state != "success" or run.reported_at < lens.now - _DELIVERY_SECONDS)
+def undelivered(lens: Lens, ended: dict[int, Any]) -> dict[int, str]:
+    """For the tasks whose ended try still owes lineage, the reason and the remedy."""
+    due = [
+        run
+        for run in ended.values()
+        if run.state != "success" or run.reported_at < lens.now - _DELIVERY_SECONDS
+    ]
+    silent_dbt = without_dbts_report(lens, [run for run in due if run.gap == LAUNCHED_DBT])
+    return dict.fromkeys(silent_dbt, _SILENT_DBT) | {
+        run.job_id: f"Its last try ({run.state}) sent no lineage. {UNDELIVERED_REMEDY}"
+        for run in due
+        if not run.sent_lineage
+    }
 
 
 def task_gaps(lens: Lens, job_ids: Collection[int]) -> dict[int, str]:
@@ -75,9 +92,6 @@ def task_gaps(lens: Lens, job_ids: Collection[int]) -> dict[int, str]:
     reasons = code_gaps(lens, job_ids)
     for job_id, gap in lens.rows(_UNREAD, job_ids):
         reasons[job_id] = f"Some of its SQL could not be read ({gap})."
-    for job_id, run in ended_runs(lens, job_ids).items():
-        if is_undelivered(lens, run):
-            reasons[job_id] = f"Its last try ({run.state}) sent no lineage. {UNDELIVERED_REMEDY}"
-        elif run.gap:
-            reasons[job_id] = run.gap
-    return reasons
+    ended = ended_runs(lens, job_ids)
+    reasons |= {job_id: run.gap for job_id, run in ended.items() if run.gap and run.gap != LAUNCHED_DBT}
+    return reasons | undelivered(lens, ended)

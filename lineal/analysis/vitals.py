@@ -4,7 +4,7 @@ import time
 
 from lineal.analysis.lens import Lens
 from lineal.analysis.rights import Rights, Viewer, rights_of
-from lineal.analysis.tasks import UNDELIVERED_REMEDY, current_tasks, ended_runs, is_undelivered
+from lineal.analysis.tasks import UNDELIVERED_REMEDY, current_tasks, ended_runs, undelivered
 from lineal.ingest.inbox import other_owner, queues_of
 from lineal.model.health import Backlog, Health
 from lineal.store.database import Store
@@ -39,7 +39,7 @@ def health_of(store: Store, viewer: Viewer | None = None) -> Health:
 
 def undelivered_tasks(lens: Lens) -> list[str]:
     names = {task.id: task.name for task in current_tasks(lens)}
-    return sorted(names[job] for job, run in ended_runs(lens, names).items() if is_undelivered(lens, run))
+    return sorted(names[job] for job in undelivered(lens, ended_runs(lens, names)))
 
 
 def _backlog(store: Store) -> Backlog:

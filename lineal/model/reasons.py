@@ -10,6 +10,8 @@ NOT_COMPILED = "not compiled"
 NOT_MAPPED = "no source was reported for this column"
 NOT_WRITTEN = "not set by the job's SQL"
 NOT_SHOWN = "written by a DAG that you may not read"
+LAUNCHED_DBT = "launched dbt"
+"""The gap of a task's try, which dbt's own report fills."""
 
 SETTLED_REASONS = (None, "constant", "indirect", SOURCE, SEED)
 """A column with any other reason has a gap."""

@@ -21,6 +21,7 @@ from lineal.ingest.inbox import claim_inbox, drain, waiting
 from lineal.ingest.parsing import parse_observation
 from lineal.ingest.queues import leave
 from lineal.model import identity
+from lineal.model.reasons import LAUNCHED_DBT
 from lineal.remote import call
 from lineal.settings import Settings
 from lineal.store.database import Store
@@ -198,6 +199,23 @@ def test_health_counts_backlog_and_losses_and_the_gap_names_the_remedy(either_st
     assert health["store"] == ("sqlite" if store.is_sqlite else "airflow")
     [task] = ask(store, current_tasks)
     assert "lineal workers setup" in ask(store, task_gaps, [task.id])[task.id]
+
+
+@pytest.mark.parametrize("arrives", ["untied", "tied", "relayed"])
+def test_dbt_that_did_not_report_is_named_until_it_does(either_store, arrives):
+    def built(hour, task):
+        observation = project(hour, {"m": "select x from a"}, launched_by=task)
+        if arrives != "relayed":
+            observation.jobs[0].key = "invocation.shop"
+        return observation
+
+    launching = task_run("d.dbt", 2, gap=LAUNCHED_DBT)
+    store_all(either_store, built(1, "d.dbt"), built(2.001, "other.dbt"), launching)
+    [task] = ask(either_store, current_tasks)
+    assert "ran dbt, which sent no lineage" in ask(either_store, task_gaps, [task.id])[task.id]
+    assert health_of(either_store).undelivered_tasks == ["d.dbt"]
+    store_all(either_store, built(2, None if arrives == "untied" else "d.dbt"))
+    assert (ask(either_store, task_gaps, [task.id]), health_of(either_store).status) == ({}, "ok")
 
 
 def test_an_upload_is_stored_on_return_and_finds_its_instance(store, monkeypatch, tmp_path, capsys):

@@ -15,7 +15,7 @@ class Recorded:
     def __init__(self, airflow):
         self.settings = Settings(home=airflow.lineal_home, env="staging")
 
-    def _read(self, question):
+    def read(self, question):
         with Store(self.settings) as store:
             drain(store)
             assert quarantined(self.settings) == []
@@ -23,10 +23,10 @@ class Recorded:
                 return question(connection)
 
     def query(self, sql, **values):
-        return self._read(lambda connection: connection.execute(text(sql), values).all())
+        return self.read(lambda connection: connection.execute(text(sql), values).all())
 
     def datasets(self):
-        exported = self._read(lambda connection: export(Lens(connection, "staging")))
+        exported = self.read(lambda connection: export(Lens(connection, "staging")))
         return {dataset.name: dataset for dataset in exported.datasets}
 
     def sources(self, dataset):

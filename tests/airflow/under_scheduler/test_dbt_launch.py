@@ -1,6 +1,11 @@
 """A dbt run is tied to the task that launched it."""
 
+import time
+
 import pytest
+
+from lineal.analysis.lens import Lens
+from lineal.analysis.tasks import current_tasks, task_gaps
 
 
 @pytest.fixture
@@ -36,6 +41,20 @@ def test_under_cosmos_the_models_are_dbts_and_not_the_tasks(lineage):
     ((evidence, report),) = lineage.reports("with_cosmos.cosmos")
     assert evidence == "complete"
     assert not any(report.get(part) for part in ("statements", "inputs", "outputs"))
+
+
+def test_dbt_that_cannot_deliver_is_a_gap_of_its_task(lineage, ran, data):
+    def gaps(connection):
+        lens = Lens(connection, "staging", as_of=time.time() + 60)
+        tasks = {
+            task.id: task.name for task in current_tasks(lens, ["launching", "with_cosmos", "in_a_container"])
+        }
+        return {tasks[key]: gap for key, gap in task_gaps(lens, tasks).items()}
+
+    found = ran("in_a_container").read(gaps)
+    assert len(list((data / "container" / "inbox").iterdir())) == 1
+    assert found.keys() == {"in_a_container.dbt"}
+    assert "lineal workers setup" in found["in_a_container.dbt"]
 
 
 def test_table_that_a_task_loads_and_dbt_reads_is_one_node(lineage, airflow):

@@ -14,3 +14,10 @@ with DAG("launching"):
         cwd=str(PROJECT),
         env={"DATA": os.environ["DATA"], "DO_NOT_TRACK": "1"},
     ).expand(bash_command=[f"env > ../bash.env; {shutil.which('dbt')} run --select by_bash"])
+
+with DAG("in_a_container"):
+    BashOperator(
+        task_id="dbt",
+        bash_command="AIRFLOW_CTX_LINEAL_HOME=$DATA/container LINEAL_HOME= dbt run --select by_bash",
+        cwd=str(PROJECT),
+    )
