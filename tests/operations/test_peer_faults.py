@@ -96,6 +96,16 @@ def test_after_an_edit_tables_and_columns_agree_and_the_api_serves_no_old_edge(s
         assert traced == {"shop.public.m.x", f"shop.public.{source}.x"}
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_tasks_inlets_and_outlets_add_no_edge_beside_those_of_its_dbt(either_store, order):
+    launching = task_run("d.dbt", 1.1, inputs=[table("raw")], outputs=[table("mart"), table("export")])
+    models = {"stage": "select x from raw", "mart": "select x from stage"}
+    store_all(either_store, *[project(1, models, launched_by="d.dbt"), launching][::order])
+    assert inputs(either_store) == {"raw": [], "stage": ["raw"], "mart": ["stage"], "export": ["raw"]}
+    store_all(either_store, project(2, {"stage": models["stage"]}, launched_by="d.dbt"))
+    assert inputs(either_store)["mart"] == ["raw"]
+
+
 def test_a_task_that_moves_into_a_group_leaves_no_twin(store, get):
     sql = "insert into t (x) select x from a"
     grouped = task_run("d.copy", 2, sql)

@@ -27,6 +27,10 @@ def test_under_a_mapped_bash_operator_with_its_own_environment(lineage):
     assert launcher(lineage, "by_bash") == ("launching", "bash", "first", 1, 0)
 
 
+def test_its_inlets_and_outlets_add_no_edge_beside_dbts(lineage):
+    assert lineage.datasets()["store.main.by_bash"].inputs == ["store.main.raw_notes"]
+
+
 def test_subprocess_gets_our_variables_and_the_users_policy(lineage, airflow, data):
     variables = dict(line.split("=", 1) for line in (data / "bash.env").read_text().splitlines())
     assert variables["AIRFLOW_CTX_CLUSTER"] == "blue"

@@ -3,7 +3,7 @@ import shutil
 from pathlib import Path
 
 from airflow.providers.standard.operators.bash import BashOperator
-from airflow.sdk import DAG
+from airflow.sdk import DAG, Asset
 
 PROJECT = Path(os.environ["DATA"], "project")
 
@@ -12,6 +12,8 @@ with DAG("launching"):
     BashOperator.partial(
         task_id="bash",
         cwd=str(PROJECT),
+        inlets=[Asset("notes_arrived")],
+        outlets=[Asset(name="by_bash", uri=f"duckdb://{PROJECT.parent}/store.duckdb/by_bash")],
         env={"DATA": os.environ["DATA"], "DO_NOT_TRACK": "1"},
     ).expand(bash_command=[f"env > ../bash.env; {shutil.which('dbt')} run --select by_bash"])
 
