@@ -3,6 +3,7 @@
 from typing import Literal
 from urllib.parse import urlsplit
 
+from airflow import __version__ as airflow_version
 from airflow.sdk.configuration import conf
 from airflow.sdk.plugins_manager import AirflowPlugin
 
@@ -18,6 +19,9 @@ _ROUTES: dict[Literal["dag", "dag_run", "task", "asset", "nav"], str] = {
     "asset": "asset-lineage",
     "nav": "lineage-home",
 }
+if airflow_version.startswith(("3.2.", "3.3.")):
+    # These have no place on an asset's page, and would list no tab of a plugin that names it.
+    del _ROUTES["asset"]
 # Airflow's core and its task SDK each make a plugin of their own, sometimes in one process.
 _listener = LinealListener()
 
