@@ -141,6 +141,5 @@ def test_files_go_to_the_api_if_one_is_set(store, cli, endpoint, tmp_path, monke
     (file := tmp_path / "events.json").write_text(json.dumps(GOOD))
     monkeypatch.setenv("LINEAL_URL", endpoint[0])
     monkeypatch.setenv("LINEAL_TOKEN", endpoint[1])
-    assert "Sent 2 events" in cli("ingest", "openlineage", file).output
-    drain(store)
+    assert "Stored 2 events" in cli("ingest", "openlineage", file).output
     assert len(runs(store)) == 2

@@ -32,7 +32,7 @@ def ingest_openlineage(
         checked, settings = read_files(files), Settings.load()
     if settings.url:
         _send(settings, checked.events)
-        print(f"Sent {counted(len(checked.events), 'event')} to {settings.url}.")
+        print(f"Stored {counted(len(checked.events), 'event')} at {settings.url}.")
     else:
         _store(checked.events)
         print(f"Stored {counted(len(checked.events), 'event')} in the environment {settings.environment}.")
@@ -81,7 +81,7 @@ def _store(events: "list[Event]") -> None:
 def _send(settings: Settings, events: "list[Event]") -> None:
     from lineal.remote import call
 
-    path = "/lineage/batch?" + urlencode({"env": settings.env} if settings.env else {})
+    path = "/lineage/batch?" + urlencode({"wait": "true"} | ({"env": settings.env} if settings.env else {}))
     for start in range(0, len(events), _EVENTS_PER_REQUEST):
         call(settings, path, json.dumps(events[start : start + _EVENTS_PER_REQUEST]).encode())
 
