@@ -12,7 +12,7 @@ from airflow_plugin.capture.task_capture import TaskCapture
 from airflow_plugin.configuration import capture_settings
 from airflow_plugin.reports import RUN_STATES, is_stored, job_of, observation, run_of
 from lineal.emit import deliver
-from lineal.errors import LinealError
+from lineal.errors import LinealError, loggable
 from lineal.git import commit_of
 from lineal.model.observation import JobReport, RunState
 
@@ -106,7 +106,7 @@ class LinealListener:
             if (complaint := (str(subject.id), cause)) != self._last_complaint:
                 self._last_complaint = complaint
                 log.warning("Lineal did not record this run of %s: %s", subject.dag_id, cause)
-                log.debug("Lineal's traceback", exc_info=True)
+                log.debug("Lineal's traceback: %s", loggable(error))
 
 
 def _own_try(task_instance: Any, state: RunState, error: str | None = None) -> JobReport:

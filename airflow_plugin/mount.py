@@ -5,6 +5,8 @@ from collections.abc import Awaitable, Callable
 from importlib import import_module
 from typing import Any
 
+from lineal.errors import loggable
+
 log = logging.getLogger(__name__)
 
 AsgiApp = Callable[[Any, Any, Any], Awaitable[None]]
@@ -36,6 +38,6 @@ def start_with_server(server: AsgiApp) -> AsgiApp:
     """
     try:
         web_app.load()
-    except Exception:
-        log.exception("Lineal did not start, and will try again on its first request. Run `lineal doctor`.")
+    except Exception as error:
+        log.error("Lineal did not start, and will try again on its first request: %s", loggable(error))
     return server

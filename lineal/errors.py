@@ -1,5 +1,7 @@
 """Errors that are the user's to mend. Each message names the object, the cause and the remedy."""
 
+import traceback
+
 
 class LinealError(Exception):
     """Root of Lineal's errors. The CLI prints the message and exits with status 2."""
@@ -33,3 +35,10 @@ class ForbiddenError(LinealError):
     """The caller may not do this."""
 
     http_status = 403
+
+
+def loggable(error: BaseException) -> str:
+    """Our own error's message. Of any other, whose words may quote a secret, its kind and where it arose."""
+    if isinstance(error, LinealError):
+        return str(error)
+    return f"{type(error).__name__}, at\n{''.join(traceback.format_tb(error.__traceback__)).rstrip()}"

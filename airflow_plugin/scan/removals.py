@@ -15,6 +15,7 @@ from sqlalchemy import exists, select
 from airflow_plugin.reports import observation
 from airflow_plugin.scan.processor import receipt_of
 from lineal.emit import deliver_locally
+from lineal.errors import loggable
 from lineal.store import bulk
 from lineal.store.database import Store
 from lineal.store.tables import jobs, scopes, timelines
@@ -35,8 +36,8 @@ def _work(open_store: Callable[[], Store]) -> None:
         time.sleep(interval)
         try:
             _retire(open_store(), _removed_dags(timedelta(seconds=MISSED_PARSES * interval)))
-        except Exception:
-            log.debug("Lineal could not look for removed DAGs", exc_info=True)
+        except Exception as error:
+            log.debug("Lineal could not look for removed DAGs: %s", loggable(error))
 
 
 def _removed_dags(grace: timedelta) -> list[str]:

@@ -10,7 +10,7 @@ from functools import partial
 
 from sqlalchemy import Connection, select
 
-from lineal.errors import LinealError
+from lineal.errors import loggable
 from lineal.ingest.inbox import claim_inbox, drain
 from lineal.store import bulk
 from lineal.store.alert_tables import chore_turns
@@ -87,6 +87,6 @@ def _repeat(name: str, work: Callable[[], None], pause: float, stop: threading.E
             last_fault = None
         except Exception as error:
             if str(error) != last_fault:
-                log.warning("Lineal cannot %s: %s", name, error, exc_info=not isinstance(error, LinealError))
+                log.warning("Lineal cannot %s: %s", name, loggable(error))
             last_fault = str(error)
         stop.wait(RETRY_SECONDS if last_fault else next_turn - time.monotonic())

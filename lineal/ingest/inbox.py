@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lineal.emit import EVENTS_MARK, write_private
-from lineal.errors import InputError, StoreError
+from lineal.errors import InputError, StoreError, loggable
 from lineal.garbage import collector_paused
 from lineal.ingest.apart import LARGE_BYTES, CutShortError, failure_of, ingest_content
 from lineal.ingest.parsing import MAX_OBSERVATION_BYTES, parse_observation
@@ -165,7 +165,7 @@ def _try(store: Store, queue: Queue, items: list[Item], drained: Drained) -> lis
         name, reason = items[0].name, failure_of(error)
         queue.set_aside(items[0], reason)
         log.warning("Lineal set aside the observation %s: %s. See `lineal quarantine`.", name, reason)
-        log.debug("Cause of the quarantine", exc_info=True)
+        log.debug("Cause of the quarantine: %s", loggable(error))
         drained.quarantined += 1
     else:
         queue.remove(items)

@@ -4,6 +4,8 @@ import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import event
 
+from lineal.analysis.alerts.notices import Audience
+from lineal.analysis.alerts.outbox import alert
 from lineal.analysis.drift import drift_events
 from lineal.analysis.export import export
 from lineal.api.app import create_api
@@ -147,6 +149,19 @@ def test_new_digests_and_schemas_that_come_and_go_alert_nobody(store, clock):  #
     unread = task_run("load.raw", 4, "truncate raw", version="v2")
     store_all(store, load(3, WHOLE), unread, reader(5, version="v2"), load(6, WHOLE))
     assert (do(7), ask(store, drift_events)) == ([], [])
+
+
+def test_a_failed_alert_logs_no_webhook_address(store, clock, caplog):  # noqa: F811
+    def refuse(*_):
+        raise OSError("https://hooks.example/" + "hunter2".upper())
+
+    store_all(store, reader(1), load(2, WHOLE))
+    rounds(store, clock)(3)
+    store_all(store, load(4, CUT))
+    clock(5)
+    alert(store, Audience("http://localhost", by_slack=True), refuse)
+    assert "OSError" in caplog.text
+    assert "HUNTER2" not in caplog.text
 
 
 def test_a_change_that_only_a_warehouse_scan_saw_is_alerted(store, clock):  # noqa: F811

@@ -11,6 +11,7 @@ from lineal.analysis.alerts.news import News, find_news
 from lineal.analysis.alerts.notices import Audience, Recipient, notices
 from lineal.analysis.lens import Lens
 from lineal.analysis.owners import directory
+from lineal.errors import loggable
 from lineal.model.alerts import Channel, Notice
 from lineal.store import bulk
 from lineal.store.alert_tables import alert_messages, alert_watches, alerts, examined_versions
@@ -95,7 +96,7 @@ def _deliver(store: Store, message: Any, send: Send) -> None:
         send(message.channel, message.recipient, Notice.model_validate_json(message.content))
         outcome: dict[str, Any] = {"sent_at": time.time(), "due_at": None, "error": None}
     except Exception as error:
-        log.warning("Lineal could not send an alert by %s", message.channel, exc_info=True)
+        log.warning("Lineal could not send an alert by %s: %s", message.channel, loggable(error))
         pause = min(_FIRST_RETRY_SECONDS * 2**message.tries, _LAST_RETRY_SECONDS)
         # The error's own words may quote a webhook's secret address.
         outcome = {"error": type(error).__name__}
