@@ -772,7 +772,7 @@ export interface paths {
         put?: never;
         /**
          * Post Events
-         * @description Accept an array of OpenLineage events. The good ones are kept, and the bad ones listed.
+         * @description Accept an array of OpenLineage events, and list the bad ones. With `wait`, store before answering.
          */
         post: operations["post_events_api_v1_lineage_batch_post"];
         delete?: never;
@@ -4698,6 +4698,7 @@ export interface operations {
         parameters: {
             query?: {
                 env?: string | null;
+                wait?: boolean;
             };
             header?: never;
             path?: never;

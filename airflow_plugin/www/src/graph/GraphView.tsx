@@ -30,7 +30,7 @@ function useLineage(around: Graph, address: Address) {
   const grown = useSame(whole.nodes.slice(base.nodes.length).map(({ id }) => id));
   // biome-ignore lint/correctness/useExhaustiveDependencies: it changes with the answer, not before that comes
   const subject = useMemo(
-    () => [hide, address.up, address.down, address.at, address.focus].join(),
+    () => [hide, address.up, address.down, address.at, startOf(focus.data)?.id].join(),
     [hide, base],
   );
   return { lineage, grown, subject, focus, error };

@@ -66,6 +66,9 @@ export function Legend({ datasets }: { datasets: Dataset[] }) {
           <Entry wide label="Manual step">
             {swatch(undefined, "manual")}
           </Entry>
+          <Entry wide label="In a Dag that you may not read">
+            {swatch(undefined, "restricted")}
+          </Entry>
           <Entry wide label="Show the next hop">
             <span className="lineal-mark">+2</span>
           </Entry>

@@ -60,14 +60,15 @@ function newcomer(before: PlacedCard[], after: PlacedCard[], viewport: Viewport,
   );
 }
 
-/** After a new layout, keeps most cards where they were on the screen. */
+/** After a new layout, keeps in place the cards that opened or closed, or else most cards. */
 function holding(before: PlacedCard[], after: PlacedCard[], { x, y, zoom }: Viewport): Viewport {
-  const boxes = new Map(after.map(({ card, box }) => [card.id, box]));
+  const now = new Map(after.map((placed) => [placed.card.id, placed]));
+  const kept = before.filter(({ card }) => now.has(card.id));
+  const resized = kept.filter(({ card, rows }) => now.get(card.id)?.rows.length !== rows.length);
   const commonestShift = (axis: "x" | "y") => {
-    const shifts = before.flatMap(({ card, box }) => {
-      const moved = boxes.get(card.id);
-      return moved ? box[axis] - moved[axis] : [];
-    });
+    const shifts = (resized.length ? resized : kept).map(
+      ({ card, box }) => box[axis] - (now.get(card.id) as PlacedCard).box[axis],
+    );
     return [...groupBy(shifts, Math.round).values()].sort((a, b) => b.length - a.length)[0]?.[0] ?? 0;
   };
   return { x: x + commonestShift("x") * zoom, y: y + commonestShift("y") * zoom, zoom };

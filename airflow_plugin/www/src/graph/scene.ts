@@ -144,7 +144,7 @@ export function useScene(lineage: Lineage, choices: Choices): Scene {
       onPath: litCards.has(card.id),
     }));
     const sizes = new Map(
-      contents.map(({ card, rows }) => [card.id, { width: widthOf(card), rows: rows.length }]),
+      contents.map(({ card, rows }) => [card.id, { width: widthOf(card, rows), rows: rows.length }]),
     );
     const placement = place(arrangement, (id) => sizes.get(id) ?? { width: 0, rows: 0 });
     const cards = contents

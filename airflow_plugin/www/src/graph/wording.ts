@@ -5,12 +5,13 @@ import type { Card, Dataset } from "./model";
 
 const DEFAULT_SCHEMAS = new Set(["main", "public", "dbo", "default"]);
 const [NARROWEST, WIDEST] = [92, 420];
-/** A card's padding, and on the second line its icon and its arrow. */
-const [AROUND_NAME, AROUND_CAPTION] = [17, 48];
+/** A card's padding, and the icon and arrow beside its caption. */
+const [AROUND_NAME, AROUND_CAPTION] = [18, 48];
 const WIDEST_CAPTION = 90;
 
 /** A table's schema, or its platform where the schema says nothing. Anything else's kind. */
 export function caption(dataset: Dataset) {
+  if (dataset.type === "restricted") return "No access";
   const schema = isInSchema(dataset.type) && parentName(dataset).split(".").at(-1);
   if (!schema) return kindOf(dataset.type).label;
   return DEFAULT_SCHEMAS.has(schema.toLowerCase()) ? (dataset.platform ?? schema) : schema;
@@ -31,12 +32,13 @@ function textRuler(font: string) {
 
 /** Long names often differ by one word, so they are cut only when very long. */
 export function cardRuler() {
-  const [large, small] = [textRuler("600 13px"), textRuler("11px")];
-  return (card: Card) => {
+  const [large, medium, small] = [textRuler("600 13px"), textRuler("600 12px"), textRuler("11px")];
+  return (card: Card, rows: { label: string }[]) => {
     const [name, note] = "dataset" in card ? [heading(card.dataset), caption(card.dataset)] : ["", card.role];
     const needed = Math.max(
       large(name) + AROUND_NAME,
       Math.min(small(note), WIDEST_CAPTION) + AROUND_CAPTION,
+      ...rows.map(({ label }) => medium(label) + AROUND_NAME),
     );
     return Math.min(WIDEST, Math.max(NARROWEST, needed));
   };
