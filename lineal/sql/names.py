@@ -14,6 +14,19 @@ class CaseRules(NamedTuple):
     quoted_column: Fold
 
 
+def _cut(name: str) -> str:
+    """PostgreSQL keeps 63 bytes of a name."""
+    return (
+        name
+        if len(name) < 64 and name.isascii()
+        else name.encode(errors="replace")[:63].decode(errors="ignore")
+    )
+
+
+def _lower_and_cut(name: str) -> str:
+    return name.lower() if len(name) < 64 and name.isascii() else _cut(name.lower())
+
+
 # Stored ids follow from these, so they must not move with a release of sqlglot. A test compares the two.
 _DIALECTS_BY_RULES = {
     CaseRules(str.lower, str.lower, str.lower, str.lower): (
@@ -21,14 +34,15 @@ _DIALECTS_BY_RULES = {
     ),
     CaseRules(str, str, str.lower, str.lower): "bigquery doris mysql singlestore starrocks",
     CaseRules(str.upper, str, str.upper, str): "exasol oracle snowflake",
+    CaseRules(_lower_and_cut, _cut, _lower_and_cut, _cut): "postgres",
     CaseRules(str, str, str, str): "clickhouse fabric",
 }
 _RULES = {dialect: rules for rules, dialects in _DIALECTS_BY_RULES.items() for dialect in dialects.split()}
-_LIKE_POSTGRES = CaseRules(str.lower, str, str.lower, str)
+_LOWER_UNLESS_QUOTED = CaseRules(str.lower, str, str.lower, str)
 
 
 def case_rules(dialect: str) -> CaseRules:
-    return _RULES.get(dialect, _LIKE_POSTGRES)
+    return _RULES.get(dialect, _LOWER_UNLESS_QUOTED)
 
 
 def normalise_table(parts: Sequence[str], quoted: Sequence[bool] | None, dialect: str) -> tuple[str, ...]:

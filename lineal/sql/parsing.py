@@ -12,6 +12,7 @@ from sqlglot import exp
 from sqlglot.tokenizer_core import Token
 
 from lineal.sql import limits
+from lineal.sql.client_text import as_sent
 from lineal.sql.dialects import Rules
 from lineal.sql.limits import Unresolvable
 from lineal.sql.masking import Mask
@@ -83,7 +84,7 @@ def parse_text(
     text: str, rules: Rules, mask: Mask | None, *, shorten: bool = False, depth: int = 0
 ) -> tuple[list[Source], list[Parsed]]:
     """With `shorten`, the trees leave out parts that the resolver can do without."""
-    sources = tokenised(text, rules, mask)
+    sources = tokenised(as_sent(text, rules.family), rules, mask)
     statements: list[Parsed] = []
     for source in sources:
         pieces = list(split(source))

@@ -68,7 +68,12 @@ def _positions(line: str, offsets: list[int]) -> list[int]:
 
 def _target(words: Words, reading: Reading) -> tuple[Action, int, TableName | None]:
     for action, pattern in _TARGETS.items():
-        if (found := pattern.search(words.line)) and found[1].strip() not in ("ALL", "FIRST", "SELECT"):
+        if (found := pattern.search(words.line)) and found[1].strip() not in (
+            "ALL",
+            "FIRST",
+            "INTO",
+            "SELECT",
+        ):
             name = _name(words.between(*found.span(1)), reading, is_new=action == "create")
             return action, words.line.count(" ", 0, found.start(1)), name
     return "other", -1, None

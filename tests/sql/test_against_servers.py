@@ -37,6 +37,7 @@ POSTGRES = [
     "select pg_catalog.abs(a), date_part('day', now()), now() at time zone 'utc', b::text || 'x' from t",
     "select * from t, generate_series(a, b), unnest(array[c]) with ordinality",
     "select * from t, jsonb_each(to_jsonb(a)) as j, lateral (select b + 1 as k) as s",
+    f'select {"x" * 64}y, "{"É" * 40}" from (select a as {"x" * 70}, b as "{"É" * 33}" from t) as s',
     "select distinct on (b) a from t order by b, c",
     "select j.*, b from t full join u using (a) as j",
     "select (jsonb_each(to_jsonb(a))).* from t",

@@ -198,3 +198,27 @@ def test_adjacent_placeholders_open_no_dollar_quote(dialect, values):
 )
 def test_a_placeholder_may_stand_where_a_string_did(value):
     assert direct(last(f"insert into w select {value}, b->>$2 from t", "postgres")) == "x=t.a y=t.b"
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_the_rows_in_a_dump_are_neither_sql_nor_kept(newline):
+    dump = "COPY t (a, b, c) FROM stdin;\n1\tit's; hunter2\t\\N\n\\.\n\ninsert into w select a, b from t;\n"
+    resolved = script(dump.replace("\n", newline) * 2, "postgres", mask=lambda _: "***")
+    assert [each.gap for each in resolved.statements] == [None] * 4
+    assert direct(resolved.statements[-1]) == "x=t.a y=t.b"
+    assert "hunter2" not in resolved.masked
+
+
+def test_mysqls_client_may_end_statements_with_another_mark():
+    sql = """
+        DELIMITER $$
+        create procedure p() begin insert into w select d, e from u; delete from u; end$$
+        insert into w select a, b from t $$
+        DELIMITER ;
+        insert into w select b, c from t;
+    """
+    assert list(map(direct, script(sql, "mysql").effects)) == ["x=t.a y=t.b", "x=t.b y=t.c"]
+
+
+def test_an_unparsed_insert_without_a_name_has_no_target():
+    assert last("insert into (((kept 'x' from").target is None
