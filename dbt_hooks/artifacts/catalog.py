@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
 from dbt_hooks.artifacts.files import Artifact, Json, text_in, written_by_dbt
 from dbt_hooks.artifacts.project import Project
@@ -23,7 +24,8 @@ class Catalog:
 
 def read_catalog(artifact: Artifact, project: Project) -> Catalog:
     """The entries that describe this manifest's relations."""
-    catalog = Catalog(artifact.generated_at, {})
+    # Most columns are handed on from model to model, and so can share one object.
+    catalog, column = Catalog(artifact.generated_at, {}), cache(_column)
     with written_by_dbt(artifact.path):
         for key, entry in {**artifact.content["sources"], **artifact.content["nodes"]}.items():
             found = entry["metadata"]
@@ -31,12 +33,13 @@ def read_catalog(artifact: Artifact, project: Project) -> Catalog:
             if key in project.nodes and not _is_at(project.nodes[key], place):
                 catalog.elsewhere += 1
             elif key in project.nodes and entry["columns"]:
-                listed = (
-                    Column(str(c["name"]), text_in(c, "type"), int(c["index"]))
-                    for c in entry["columns"].values()
-                )
+                listed = [column(c["name"], c.get("type"), c["index"]) for c in entry["columns"].values()]
                 catalog.columns[key] = top_level_columns(listed)
     return catalog
+
+
+def _column(name: object, type_: str | None, index: int) -> Column:
+    return Column(str(name), text_in({"type": type_}, "type"), int(index))
 
 
 def place_of(node: Json) -> Place:
@@ -50,6 +53,8 @@ def folded(place: Place) -> Place:
 def top_level_columns(columns: Iterable[Column]) -> list[Column]:
     """In order, and without the fields of structs, which BigQuery's catalog lists as `column.field`."""
     ordered = sorted(columns, key=lambda column: column.ordinal or 0)
+    if "." not in "".join([column.name for column in ordered]):
+        return ordered
     structs = {column.name for column in ordered if (column.type or "").startswith(("STRUCT<", "ARRAY<"))}
     if not structs:
         return ordered

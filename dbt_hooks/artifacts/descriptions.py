@@ -46,7 +46,8 @@ class Describer:
                 given.append(meta[key])
         if group := self._groups.get(node.get("group") or config.get("group")):
             given.append(group.get("owner"))
-        return [name for name in dict.fromkeys(_people(given)) if name not in self._variable_values]
+        names = dict.fromkeys(_people(given)) if any(given) else ()
+        return [name for name in names if name not in self._variable_values]
 
 
 def merged(first: Description, second: Description) -> Description:

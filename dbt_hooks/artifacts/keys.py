@@ -37,6 +37,8 @@ class Keys:
         """The constraint, or else the first column that is tested to be both unique and not null."""
         for columns, _ in _constraints(node, "primary_key"):
             return columns
+        if node["unique_id"] not in self._tests:
+            return []
         for test in self._tests_on(node, "unique_combination_of_columns"):
             if isinstance(names := _arguments(test).get("combination_of_columns"), list):
                 return list(map(bare_name, names))

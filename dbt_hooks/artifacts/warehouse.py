@@ -27,7 +27,7 @@ class Warehouse:
     attached: dict[str, DatasetRef] = field(default_factory=dict)
     """Other DuckDB files, by their alias in lower case."""
 
-    @property
+    @cached_property
     def platform(self) -> str:
         return identity.platform_of(self.instance)
 

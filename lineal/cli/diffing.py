@@ -1,20 +1,29 @@
 """Reads the sides of a change, and asks what differs."""
 
+import os
+import sys
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
+from functools import partial
 from importlib.metadata import entry_points
+from multiprocessing import get_context
 from pathlib import Path
 
 from lineal.cli.asking import ask
 from lineal.cli.session import open_store
 from lineal.errors import InputError
 from lineal.files import read_text
+from lineal.garbage import collector_paused
 from lineal.ingest.parsing import MAX_OBSERVATION_BYTES, parse_observation
 from lineal.model.diff import Diff, Migration, Proposal
 from lineal.model.observation import Observation
 from lineal.questions.diff import post_diff
 from lineal.settings import Settings
 
+Side = list[Observation]
 STORE = "store"
+_WORTH_A_PROCESS = 4 << 20
 
 
 def compute_diff(
@@ -36,12 +45,26 @@ def compute_diff(
         sql = read_text(migration, MAX_OBSERVATION_BYTES)
         proposal.migration = Migration(name=str(migration), sql=sql, dialect=dialect, instance=instance)
     if base and head:
-        proposal.head = _side(Path(head), Path(head), instance)
-        proposal.base = None if base == STORE else _side(Path(base), Path(head), instance)
+        read = partial(_side, head=Path(head), instance=instance)
+        if base == STORE:
+            proposal.base, proposal.head = None, read(Path(head))
+        else:
+            proposal.base, proposal.head = _both(read, Path(base), Path(head))
     return ask(post_diff, proposal)
 
 
-def _side(path: Path, head: Path, instance: str | None) -> list[Observation]:
+def _both(read: Callable[[Path], Side], base: Path, head: Path) -> tuple[Side, Side]:
+    """Reading a large project is most of a diff, so BASE is read in a second process."""
+    manifest = base / "manifest.json"
+    is_large = os.path.isfile(manifest) and manifest.stat().st_size > _WORTH_A_PROCESS
+    if not (is_large and sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1):
+        return read(base), read(head)
+    with collector_paused(), ProcessPoolExecutor(1, get_context("fork")) as pool:
+        apart, own = pool.submit(read, base), read(head)
+        return apart.result(), own
+
+
+def _side(path: Path, head: Path, instance: str | None) -> Side:
     if path.is_dir() or path.name == "manifest.json":
         (reader,) = entry_points(group="lineal.sides", name="dbt")
         with nullcontext() if Settings.load().url else open_store() as store:

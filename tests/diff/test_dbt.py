@@ -64,6 +64,15 @@ def run(*arguments):
     return CliRunner().invoke(build_app(), list(arguments), catch_exceptions=False).stdout
 
 
+def test_a_large_base_is_read_apart_with_the_same_result(targets, home, tmp_path):
+    padded = Path(shutil.copytree(targets[0], tmp_path / "padded"), "manifest.json")
+    padded.write_bytes(padded.read_bytes() + b" " * (5 << 20))
+    assert compute_diff(str(padded.parent), targets[1]) == compute_diff(*targets)
+    padded.write_bytes(padded.read_bytes() + b"}")
+    with pytest.raises(InputError, match="is not JSON"):
+        compute_diff(str(padded.parent), targets[1])
+
+
 def uncompiled(target, folder, is_chosen):
     manifest = json.loads(Path(target, "manifest.json").read_bytes())
     for node in filter(is_chosen, manifest["nodes"].values()):

@@ -129,3 +129,5 @@ def test_a_column_that_may_be_there_breaks_nothing(store):
     assert not breaks(seeded("1", "select id from @seed"), seeded("2", "select id, tier from @seed"))
     base = project({"a": "select * from @elsewhere", "m": "select id from @a"}, sources={"a": "id int"})
     assert not breaks(base, {"a": "select *, 1 as tier from @elsewhere", "m": "select tier from @a"})
+    stale = project({"a": "select id, cents from @orders", "m": "select id from @a"}, sources={"a": "id int"})
+    assert not breaks(stale, {"a": "select id, cents from @orders", "m": "select cents from @a"})

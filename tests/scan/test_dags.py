@@ -1,6 +1,7 @@
 """DAG files under a real DAG processor and API server, and under `lineal scan`."""
 
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -185,3 +186,13 @@ def test_the_command_retires_only_its_own_folders_dags(airflow, tmp_path):
         ["of_staying"],
         ["of_foreign"],
     ]
+
+
+def test_a_value_that_python_puts_into_a_tasks_sql_stays_out_of_the_state(airflow, tmp_path):
+    write_dag(tmp_path, "salted", of_salted="md5('SALT' || 'pepper')")
+    file = tmp_path / "salted.py"
+    file.write_text(file.read_text().replace("SALT", '" + "2retnuh"[::-1] + "'))
+    airflow.lineal("scan", file, "--output", tmp_path / "state.jsonl")
+    text = (tmp_path / "state.jsonl").read_text()
+    assert "hunter2" not in text
+    assert len(re.findall(r"md5\('\*{3}\w{4}' \|\| 'pepper'\)", text)) == 2

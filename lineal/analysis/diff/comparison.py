@@ -9,7 +9,7 @@ from lineal.analysis.diff.literals import MASKED, RENDERED, SEALED, Literals
 from lineal.analysis.diff.pairing import Pair
 from lineal.analysis.diff.production import Production
 from lineal.analysis.diff.products import Product, own_name, product_of
-from lineal.analysis.diff.sides import Job, Schemas, Side, depth_first, words_of
+from lineal.analysis.diff.sides import Job, Schemas, Side, depth_first, words_in, words_of
 from lineal.ingest.names import Dataset, dataset_of
 from lineal.model import identity
 from lineal.sql.fingerprints.differences import Difference, differences, of_whole, without_filters_on
@@ -34,8 +34,11 @@ class Comparison:
         starts = [*self._writers, *(change.dataset for change in migrated if edited)]
         self._reach = list(depth_first(starts, self._fed_by))[::-1]
         self._reached = set(self._reach)
+        production.expect(self._reached)
         self.base_columns = Schemas(base, self._catalogued, production.columns)
         self.head_columns = Schemas(head, self._unreached, self._last_known)
+        self._coded_columns = Schemas(head, lambda _: None, self._last_known)
+        """As the SQL gives them, since a catalog may be older than the code."""
         self.old_tables: dict[Dataset, Dataset] = {}
         self._old_columns: dict[str, list[str]] = defaultdict(list)
         self.notes: list[str] = []
@@ -71,15 +74,14 @@ class Comparison:
 
     def has_column(self, dataset: Dataset, name: str) -> bool | None:
         """Whether the table has it after the change. None if that cannot be told."""
-        if not (names := self.head_columns(dataset)):
-            return None
-        if name.lower() in map(str.lower, names):
-            return True
-        if dataset in self.head_columns.doubted:
-            return None
+        for schemas in (self.head_columns, self._coded_columns):
+            if name.lower() in map(str.lower, names := schemas(dataset) or ()):
+                return True
+            if not names or dataset in schemas.doubted:
+                return None
         writers = self._head.writers(dataset)
         for job in self._head.mentioning(dataset):
-            words = {word for each in job.lineage.statements for word in words_of(each.sql)}
+            words = words_in(job.lineage)
             is_ddl = "alter" in words or ("create" in words and job in writers)
             if is_ddl and words.issuperset(words_of(name)):
                 return None
@@ -143,16 +145,12 @@ class Comparison:
         named = {
             (self.old_tables.get(table, table) if table else None, name): table for table, name in after.named
         }
-        is_sure = self.head_columns.doubted.isdisjoint(named.values())
         for key in sorted(named.keys() - before.named, key=repr):
             table, name = named[key], key[1]
-            if not table and is_sure:
-                yield name, f"none of the tables read has a column {name}"
-            elif (
-                table
-                and self.has_column(table, name) is False
-                and name not in (self.old_columns(table) or ())
-            ):
+            if not table:
+                if all(self.has_column(each, name) is False for each in set(named.values()) if each):
+                    yield name, f"none of the tables read has a column {name}"
+            elif name not in (self.old_columns(table) or ()) and self.has_column(table, name) is False:
                 yield name, f"{name_of(table)} has no column {name}"
 
     def _failure(self, dataset: Dataset, column: str, why: str) -> Change:

@@ -1,7 +1,7 @@
 """What the store knows of the scopes that a change is about. Nothing here writes."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
@@ -16,11 +16,11 @@ from lineal.ingest.ids import job_id_of
 from lineal.ingest.jobs import code_id_of
 from lineal.ingest.names import Dataset
 from lineal.ingest.parsing import parse_lineage
+from lineal.ingest.schema_book import StoredSchemas
 from lineal.ingest.scopes import scope_id_of
 from lineal.model import identity
 from lineal.model.observation import Code, JobReport, Lineage, Observation, Scope
 from lineal.store import bulk
-from lineal.store.schema_history import load_histories
 from lineal.store.tables import (
     codes,
     dataset_edges,
@@ -38,6 +38,7 @@ class Production:
     def __init__(self, lens: Lens) -> None:
         self.lens = lens
         self._scope_ids: dict[tuple[str, str], int] = {}
+        self._histories = StoredSchemas(lens.connection, lens.environment)
         self.schema = cache(self._schema)
         self.readers = cache(self._readers)
 
@@ -82,6 +83,10 @@ class Production:
         ids = [scope_id_of(scope.key, each) for each in (None, self.lens.environment)]
         return next((row.id for row in self._scopes if row.id in ids), ids[-1])
 
+    def expect(self, wanted: Iterable[Dataset]) -> None:
+        """Their columns are fetched in one go, once any are asked for."""
+        self._histories.expect(each.id for each in wanted)
+
     def columns(self, dataset: Dataset) -> Sequence[str] | None:
         return [*self.schema(dataset.id)] or None
 
@@ -89,8 +94,7 @@ class Production:
         lens = self.lens
         if lens.hidden([dataset_id]):
             return {}
-        history = load_histories(lens.connection, [dataset_id], lens.environment)[dataset_id]
-        return history.columns_at(lens.as_of) or {}
+        return self._histories[dataset_id].columns_at(lens.as_of) or {}
 
     def under_its_names(self, observation: Observation) -> Observation:
         """A project of another target, or of an unnamed server, as production would name its tables."""

@@ -15,7 +15,7 @@ from lineal.analysis.diff.changes import Change, Harm, name_of
 from lineal.analysis.diff.comparison import Comparison
 from lineal.analysis.diff.excerpt import Excerpt
 from lineal.analysis.diff.production import Production
-from lineal.analysis.diff.sides import Job, Side, words_of
+from lineal.analysis.diff.sides import Job, Side, words_in, words_of
 from lineal.analysis.lens import Lens
 from lineal.ingest.claim import Claim, TableRows
 from lineal.ingest.jobs import record_jobs
@@ -106,7 +106,7 @@ class Rehearsal:
         return [change.old_column or "", *(others or ())]
 
     def _rows(self, job: Job, lineage: Lineage) -> TableRows:
-        words = {word for each in lineage.statements for word in words_of(each.sql)}
+        words = words_in(lineage) if self._new_names else set()
         mentioned = [name for name in sorted(self._new_names) if words.issuperset(words_of(name))]
         mask = Mask(self._production.mask_key)
         rows = read_lineage(self._id(job), NOTHING, lineage, partial(self._columns, mentioned), mask).rows

@@ -27,6 +27,10 @@ def words_of(text: str) -> list[str]:
     return text.lower().translate(_SEPARATORS).split()
 
 
+def words_in(lineage: Lineage) -> set[str]:
+    return set(words_of(" ".join(each.sql for each in lineage.statements)))
+
+
 @dataclass(eq=False)
 class Job:
     observation: Observation
@@ -125,10 +129,7 @@ class Side:
 
     @cached_property
     def _by_word(self) -> dict[str, list[Job]]:
-        def words(job: Job) -> set[str]:
-            return {word for each in job.lineage.statements for word in words_of(each.sql)}
-
-        return _index(self.jobs.values(), words)
+        return _index(self.jobs.values(), lambda job: words_in(job.lineage))
 
 
 def _index(jobs: Iterable[Job], keys: Callable[[Job], Iterable[Item]]) -> dict[Item, list[Job]]:

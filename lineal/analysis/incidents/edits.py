@@ -18,10 +18,10 @@ from lineal.analysis.incidents.clues import Clue, Role
 from lineal.analysis.incidents.history import History
 from lineal.ingest.literals import Mask
 from lineal.ingest.names import Dataset
+from lineal.ingest.schema_book import StoredSchemas
 from lineal.sql.fingerprints.differences import Difference, differences
 from lineal.store import bulk
 from lineal.store.ids import NOTHING
-from lineal.store.schema_history import SchemaHistory, load_histories
 from lineal.store.tables import codes, launches, readings, scopes, sightings
 
 _NAMED_COLUMNS = 4
@@ -74,7 +74,7 @@ class EditReader:
         self._readings = bulk.fetch_by_id(
             self._lens.connection, readings, {side.reading_id for side in sides}
         )
-        self._schemas: dict[int, SchemaHistory] = {}
+        self._schemas = StoredSchemas(self._lens.connection, self._lens.environment)
 
     def clues(self, dataset_id: int, columns: Collection[str] | None) -> Iterator[Clue]:
         for job_id in self._history.writers[dataset_id]:
@@ -94,8 +94,6 @@ class EditReader:
             return None
 
         def columns_of(read: Dataset) -> list[str] | None:
-            if read.id not in self._schemas:
-                self._schemas |= load_histories(self._lens.connection, [read.id], self._lens.environment)
             return list(self._schemas[read.id].columns_at(edit.at) or ()) or None
 
         literals = self._literals(edit, jobs)
