@@ -8,15 +8,10 @@ check of a login is not in the figures. The limited user may read 28 DAGs.
 """
 
 import argparse
-import os
-import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -32,7 +27,7 @@ from lineal.store.ids import id_of, public_id
 from lineal.store.tables import datasets
 from tests.support.api import served
 from tests.support.observations import store_all, task_run
-from tests.support.postgres import Postgres, free_port, running_postgres
+from tests.support.postgres import Postgres, running_postgres
 
 TABLE = TREE + 150
 QUESTIONS = {
@@ -64,27 +59,6 @@ class _User:
 
     def may_read_code(self, dag_id: str) -> bool:
         return True
-
-
-@contextmanager
-def kept_postgres(folder: Path) -> Iterator[Postgres]:
-    """A server with default settings, whose databases outlive it."""
-    program = max(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default="pg_ctl")
-    server, user = Postgres(free_port()), "nobody" if os.geteuid() == 0 else None
-
-    def control(*arguments: str) -> None:
-        command = [program, "--silent", "-D", "data", "-l", "log", *arguments]
-        subprocess.run(command, user=user, cwd=folder, check=True)
-
-    if not folder.exists():
-        folder.mkdir(parents=True)
-        shutil.chown(folder, user or os.geteuid())
-        control("init", "-o", f"-U {server.user} -A trust -E UTF8")
-    control("start", "-o", f"-h {server.host} -p {server.port} -k ''")
-    try:
-        yield server
-    finally:
-        control("stop")
 
 
 def opened(folder: Path, name: str, server: Postgres | None) -> Store:
@@ -168,7 +142,7 @@ def main() -> None:
     parser.add_argument("--datasets", type=int, default=50_000)
     arguments = parser.parse_args()
     folder = arguments.folder.absolute()
-    with kept_postgres(folder / "postgres") as server:
+    with running_postgres(folder / "postgres") as server:
         for each in (None, server):
             report(folder, each, arguments.datasets)
     with tempfile.TemporaryDirectory() as scratch, running_postgres() as server:

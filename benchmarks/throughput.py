@@ -1,21 +1,19 @@
 """Task observations arriving at a steady rate, while the server's background ingest stores them.
 
-    python -m benchmarks.throughput [--rate 500] [--seconds 20] [--folder FOLDER] [--postgres URL]
+    python -m benchmarks.throughput FOLDER [--rate 500] [--seconds 20]
 
 Every observation is the costly kind: a finished task whose SQL has a newly rendered date, with the schemas
 of its three tables. They come from 500 DAGs, a little out of order, and each tenth ends a DAG run. Another
-process leaves them where the API would. With the FOLDER and URL of `benchmarks.scale`, they go into its
-large stores.
+process leaves them where the API would. The stores are in FOLDER; in that of
+`benchmarks.scale`, they are its large ones.
 """
 
 import argparse
 import multiprocessing
 import random
 import statistics
-import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -107,14 +105,10 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=500)
     parser.add_argument("--seconds", type=float, default=20)
     parser.add_argument("--datasets", type=int, default=50_000)
-    parser.add_argument("--folder", type=Path)
-    parser.add_argument("--postgres")
+    parser.add_argument("folder", type=Path)
     arguments = parser.parse_args()
-    with ExitStack() as stack:
-        folder = arguments.folder or Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        server = arguments.postgres or stack.enter_context(running_postgres()).url(
-            "postgres", "postgresql+psycopg"
-        )
+    folder = arguments.folder.absolute()
+    with running_postgres(folder / "postgres") as server:
         for each in (None, server):
             with opened(folder, f"scale_{arguments.datasets}", each) as store:
                 print(store.engine.name)

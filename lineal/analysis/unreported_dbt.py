@@ -7,7 +7,7 @@ from sqlalchemy import exists, select
 
 from lineal.analysis.lens import Lens
 from lineal.ingest.ids import job_id_of
-from lineal.store import bulk
+from lineal.store.keys import among
 from lineal.store.tables import launches, runs, scopes
 
 _CLOCK_SECONDS = 30
@@ -22,7 +22,7 @@ def without_dbts_report(lens: Lens, tries: Collection[Any]) -> set[int]:
     own, other = runs.c, runs.alias().c
     meanwhile = other.at.between(own.at - _CLOCK_SECONDS, own.ended_at + _CLOCK_SECONDS)
     invoked = exists().where(
-        bulk.among(lens.connection, other.job_id, invocations),
+        among(other.job_id, invocations),
         other.dag_id.is_(None) | (other.dag_id == own.dag_id),
         meanwhile,
     )

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from sqlalchemy import ARRAY, Connection, Text, any_, func, literal, select
+from sqlalchemy import Connection, func, select
 
 from lineal.emit import TRY_MARK, inbox_lock, new_name, quarantine_file, write_private
 from lineal.errors import StoreError
 from lineal.settings import Settings
 from lineal.store.database import Store
+from lineal.store.keys import among
 from lineal.store.operations_tables import arrivals
 
 _WORKER_LOCK = 0x6C696E65616D
@@ -145,7 +146,7 @@ class TableQueue:
             item.tries += change
 
     def read(self, items: list[Item]) -> list[bytes]:
-        query = select(arrivals.c.content).where(_among(items)).order_by("name")
+        query = select(arrivals.c.content).where(_among(items))
         with self._store.transaction() as connection:
             packed = connection.scalars(query).all()
         if len(packed) < len(items):
@@ -187,7 +188,7 @@ def leave(store: Store, content: bytes, mark: str = "") -> None:
 
 
 def _among(items: list[Item]) -> Any:
-    return arrivals.c.name == any_(literal([item.name for item in items], ARRAY(Text)))
+    return among(arrivals.c.name, [item.name for item in items])
 
 
 def _lock(connection: Connection, wait: bool) -> bool:

@@ -1,17 +1,17 @@
 """Reads and writes many rows at once, alike on SQLite and PostgreSQL."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import ARRAY, ColumnElement, Connection, Table, any_, func, literal, literal_column, select
+from sqlalchemy import ColumnElement, Connection, Table
+
+from lineal.store.keys import among
 
 Query = Any
 """A `Select` of any width. SQLAlchemy 2.0 and 2.1 spell that type differently."""
 Rows = Iterable[Sequence[Any]]
-# Well under either database's limit on bound values.
-_KEYS_PER_QUERY = 5000
 _ROWS_PER_STATEMENT = 2000
 
 
@@ -19,17 +19,7 @@ def fetch(
     connection: Connection, query: Query, key: ColumnElement[Any], values: Collection[Any]
 ) -> list[Any]:
     """The query's rows whose `key` is one of `values`."""
-    if values and connection.dialect.name == "postgresql":
-        # It plans a long IN slowly, whereas SQLite chooses better indexes for one.
-        return list(connection.execute(query.where(among(connection, key, values))).all())
-    return [row for chunk in _chunks(values) for row in connection.execute(query.where(key.in_(chunk))).all()]
-
-
-def among(connection: Connection, key: ColumnElement[Any], values: Collection[Any]) -> ColumnElement[bool]:
-    """SQL's IN with the values as one parameter, so that any number of them makes the same statement."""
-    if connection.dialect.name == "postgresql":
-        return key == any_(literal(list(values), ARRAY(key.type)))
-    return key.in_(select(literal_column("value")).select_from(func.json_each(json.dumps(list(values)))))
+    return list(connection.execute(query.where(among(key, values))).all()) if values else []
 
 
 def fetch_by_id(connection: Connection, table: Table, ids: Collection[int]) -> dict[int, Any]:
@@ -37,8 +27,8 @@ def fetch_by_id(connection: Connection, table: Table, ids: Collection[int]) -> d
 
 
 def delete(connection: Connection, key: Any, values: Collection[Any], *conditions: Any) -> None:
-    for chunk in _chunks(values):
-        connection.execute(key.table.delete().where(key.in_(chunk), *conditions))
+    if values:
+        connection.execute(key.table.delete().where(among(key, values), *conditions))
 
 
 def insert_new(connection: Connection, table: Table, rows: Rows) -> None:
@@ -83,8 +73,3 @@ def _winners(table: Table, rows: Rows, newer: str | None) -> Rows:
     key = itemgetter(*(names.index(column.name) for column in table.primary_key))
     ordered = sorted(rows, key=itemgetter(names.index(newer))) if newer else rows
     return {key(row): row for row in ordered}.values()
-
-
-def _chunks(values: Collection[Any]) -> Iterator[list[Any]]:
-    ordered = list(values)
-    return (ordered[start : start + _KEYS_PER_QUERY] for start in range(0, len(ordered), _KEYS_PER_QUERY))

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import Connection, Engine, create_engine, event, inspect, make_url, select, text
+from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url, select, text
 from sqlalchemy.exc import ArgumentError, DatabaseError, DataError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.schema import CreateSchema
@@ -156,8 +156,9 @@ def _engine_for(settings: Settings) -> Engine:
     try:
         url = make_url(settings.store_url)
         if url.get_backend_name() == "postgresql":
-            patience = {} if "connect_timeout" in url.query else {"connect_timeout": _CONNECT_SECONDS}
-            return create_engine(url, connect_args=patience, pool_pre_ping=True, hide_parameters=True)
+            return create_engine(
+                url, connect_args=_driver_options(url), pool_pre_ping=True, hide_parameters=True
+            )
     except (ArgumentError, ValueError):
         raise StoreError(
             "LINEAL_DB is not a SQLAlchemy URL. Use one like sqlite:////data/lineal.db."
@@ -184,6 +185,12 @@ def _engine_for(settings: Settings) -> Engine:
     )
     event.listen(engine, "connect", _tune_sqlite)
     return engine
+
+
+def _driver_options(url: URL) -> dict[str, Any]:
+    patience = {} if "connect_timeout" in url.query else {"connect_timeout": _CONNECT_SECONDS}
+    # Behind PgBouncer, the next transaction's server would not know a prepared statement.
+    return patience | ({"prepare_threshold": None} if url.get_driver_name() == "psycopg" else {})
 
 
 def _tune_sqlite(connection: Any, _: object) -> None:

@@ -4,12 +4,10 @@ import json
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Text, TypeDecorator, bindparam
+from sqlalchemy import ColumnElement, Connection, Executable, Text, TypeDecorator, bindparam, literal
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
-
-from lineal.store.bulk import Query
 
 
 def one_of(key: ColumnElement[Any], parameter: str = "keys") -> ColumnElement[bool]:
@@ -17,7 +15,12 @@ def one_of(key: ColumnElement[Any], parameter: str = "keys") -> ColumnElement[bo
     return _OneOf(key, bindparam(parameter, type_=_JsonArray)).as_comparison(1, 2)
 
 
-def rows_of(connection: Connection, query: Query, keys: Collection[Any], **parameters: Any) -> list[Any]:
+def among(key: ColumnElement[Any], values: Collection[Any]) -> ColumnElement[bool]:
+    """The same, for values that are at hand."""
+    return _OneOf(key, literal(list(values), _JsonArray)).as_comparison(1, 2)
+
+
+def rows_of(connection: Connection, query: Executable, keys: Collection[Any], **parameters: Any) -> list[Any]:
     return list(connection.execute(query, {"keys": keys, **parameters}).all()) if keys else []
 
 

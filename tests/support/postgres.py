@@ -6,7 +6,7 @@ import socket
 import subprocess
 import tempfile
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,26 +41,27 @@ class Postgres:
 
 
 @contextmanager
-def running_postgres():
-    initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None) or shutil.which("initdb")
-    if not initdb:
-        pytest.skip("PostgreSQL's server programs (initdb) are not installed")
-    programs = Path(initdb).resolve().parent
+def running_postgres(kept_in=None):
+    """A server whose folder is kept has PostgreSQL's own settings. Any other is not durable, and faster."""
+    pg_ctl = max(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default=None) or shutil.which("pg_ctl")
+    if not pg_ctl:
+        pytest.skip("PostgreSQL's server programs (pg_ctl) are not installed")
     # PostgreSQL refuses to run as root.
-    user = "nobody" if os.geteuid() == 0 else None
-    with tempfile.TemporaryDirectory(prefix="lineal-postgres-") as folder:
-        if user:
-            shutil.chown(folder, user)
+    server, user = Postgres(free_port()), "nobody" if os.geteuid() == 0 else None
+    with (
+        nullcontext(kept_in) if kept_in else tempfile.TemporaryDirectory(prefix="lineal-postgres-") as folder
+    ):
 
-        def run(program, *arguments):
-            command = [programs / program, "-D", f"{folder}/data", *arguments]
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        def control(*arguments):
+            command = [Path(pg_ctl).resolve(), "--silent", "-D", "data", "-l", "log", *arguments]
+            subprocess.run(command, user=user, cwd=folder, check=True)
 
-        server = Postgres(free_port())
-        options = f"-h {server.host} -p {server.port} -k {folder} -F"
-        run("initdb", "-U", server.user, "-A", "trust", "-E", "UTF8", "--no-sync")
-        run("pg_ctl", "-o", options, "-l", f"{folder}/log", "-w", "start")
+        if not Path(folder, "data").exists():
+            os.makedirs(folder, exist_ok=True)
+            shutil.chown(folder, user or os.geteuid())
+            control("init", "-o", f"-U {server.user} -A trust -E UTF8 --no-sync")
+        control("start", "-o", f"-h {server.host} -p {server.port} -k ''" + " -F" * (not kept_in))
         try:
             yield server
         finally:
-            run("pg_ctl", "-m", "immediate", "stop")
+            control("stop", "-m", "fast" if kept_in else "immediate")
