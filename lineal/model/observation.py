@@ -26,7 +26,7 @@ Evidence = Literal["complete", "partial", "intended"]
 
 def is_second_hand(source: str) -> bool:
     """Whether the source gives a program's view of tables, where the others read the catalog."""
-    return source.partition("/")[0] in ("openlineage", "python")
+    return source.partition("/")[0] in ("openlineage", "python", "sql")
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from lineal.model import identity
-from lineal.model.observation import DatasetReport, Description, ForeignKey, Statement
+from lineal.model.observation import Column, DatasetReport, Description, ForeignKey, Statement
 from lineal.sql.catalog import Catalog
 from lineal.sql.dialects import rules_of
+from lineal.sql.fingerprints.formulas import type_name
 from lineal.sql.limits import MAX_SCRIPT_CHARACTERS, Unresolvable
 from lineal.sql.parsing import parse_text
 from lineal.sql.queries import resolve_query
@@ -35,6 +36,7 @@ class _Key:
 @dataclass
 class _Table:
     names: list[str] = field(default_factory=list)
+    types: dict[str, str] = field(default_factory=dict)
     keys: list[_Key] = field(default_factory=list)
 
 
@@ -61,7 +63,8 @@ def _report(instance: str, name: TableName, table: _Table) -> DatasetReport:
             description.foreign_keys.append(ForeignKey(key.columns, target, key.target_columns))
         else:
             description.primary_key = key.columns
-    return DatasetReport(identity.table(instance, *name.parts), description=description)
+    columns = [Column(each, table.types.get(each)) for each in table.names]
+    return DatasetReport(identity.table(instance, *name.parts), columns or None, description=description)
 
 
 class _Schema:
@@ -103,6 +106,10 @@ class _Schema:
         if len(names) == len(table.names) and set(names) != set(table.names) and not tree.find(exp.Drop):
             self._rename_columns(name, dict(zip(table.names, names, strict=True)))
         table.names = names
+        for column in tree.find_all(exp.ColumnDef, exp.AlterColumn):
+            kind = column.args.get("kind") or column.args.get("dtype")
+            if kind and not column.find_ancestor(exp.DataType):
+                table.types[reading.name(column)] = type_name(kind, reading.rules.name)
         dropped = {
             reading.name(each) for drop in tree.find_all(exp.Drop) for each in drop.args.get("tables") or ()
         }
@@ -111,7 +118,9 @@ class _Schema:
         table.keys += [_key(each, reading) for each in keys]
 
     def _rename_columns(self, name: TableName, new: dict[str, str]) -> None:
-        own = (key.columns for key in self.tables[name].keys)
+        table = self.tables[name]
+        table.types = {new.get(old, old): kind for old, kind in table.types.items()}
+        own = (key.columns for key in table.keys)
         for columns in (*own, *(key.target_columns for key in self._keys_to(name))):
             columns[:] = [new.get(each, each) for each in columns]
 

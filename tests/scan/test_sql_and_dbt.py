@@ -10,7 +10,7 @@ from lineal.cli.diffing import compute_diff
 from lineal.cli.main import build_app
 from lineal.errors import InputError
 from lineal.questions.relationships import get_relationships
-from tests.support.observations import WAREHOUSE, ask, flows, inputs, short
+from tests.support.observations import WAREHOUSE, ask, changes, flows, inputs, short, store_all, task_run
 
 SHOP = ("--instance", f"{WAREHOUSE}/shop")
 SCRIPTS = {
@@ -199,3 +199,20 @@ def test_scanned_ddl_gives_the_keys_that_its_migrations_leave(store, tmp_path):
     assert primary == {"customers": ["key"], "sales": ["id", "line"]}
     scan(folder_of(folder, dict.fromkeys(MIGRATIONS, "select 1")), *SHOP)
     assert ask(store, get_relationships, None).relationships == []
+
+
+def test_declared_columns_expand_stars_and_give_way_to_a_catalog_without_drift(store, tmp_path):
+    folder = folder_of(
+        tmp_path / "sql", MIGRATIONS | {"all.sql": "create view everyone as select * from customers"}
+    )
+    scan(folder, *SHOP)
+    assert {"customers.key -> everyone.key", "customers.name -> everyone.name"} <= flows(store)
+    types = {
+        each.label: [c.type for c in each.columns] for each in ask(store, get_relationships, None).entities
+    }
+    assert types["customers"] == ["int", "varchar(20)"]
+    store_all(
+        store, task_run("etl.look", 1, "select key from customers", schemas={"customers": "key bigint"})
+    )
+    scan(folder, *SHOP)
+    assert changes(store) == []
