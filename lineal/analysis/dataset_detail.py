@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from sqlalchemy import bindparam, func, select
 
-from lineal.analysis.closures import ancestry, originals
+from lineal.analysis.closures import originals
 from lineal.analysis.column_lineage import ColumnLineage, column_lineage
 from lineal.analysis.dictionary.meanings import Meanings
 from lineal.analysis.drift import drift_events, pinned_runs
@@ -78,11 +78,11 @@ def _columns(
     own = [KnownColumn(column.id, fact.id, column.name) for column in listed]
     source_ids = {source.dataset_id for column in listed for source in column.direct}
     noted = {note["name"].lower() for note in fact.description.get("columns", ()) if note["description"]}
-    # Descriptions and tags are followed a level at a time. Given all that they can reach, one round does.
+    # Descriptions are followed a level at a time. Given all that they can reach, one round does.
     copied = originals(lens, [column for column in own if column.name.lower() not in noted]).union(own)
     meanings.load(source_ids.union(column.dataset_id for column in copied))
     notes, visible = meanings.of_columns(copied), meanings.facts
-    reaching = tags_reaching(lens, ancestry(lens, [fact.id]))
+    reaching = tags_reaching(lens, [fact.id])
     inherited = {key: sorted(reaching[key].difference(map(str.lower, notes[key].tags))) for key, _, _ in own}
 
     def sources(column: ColumnLineage) -> list[results.ColumnSource]:

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
 from functools import partial
-from importlib.metadata import entry_points
 from multiprocessing import get_context
 from pathlib import Path
 
 from lineal.cli.asking import ask
 from lineal.cli.session import open_store
+from lineal.discovery import added
 from lineal.errors import InputError
 from lineal.files import read_text
 from lineal.garbage import collector_paused
@@ -66,7 +66,7 @@ def _both(read: Callable[[Path], Side], base: Path, head: Path) -> tuple[Side, S
 
 def _side(path: Path, head: Path, instance: str | None) -> Side:
     if path.is_dir() or path.name == "manifest.json":
-        (reader,) = entry_points(group="lineal.sides", name="dbt")
+        (reader,) = added("lineal.sides").select(name="dbt")
         with nullcontext() if Settings.load().url else open_store() as store:
             return [reader.load()(path, instance, head.resolve().parent, store)]
     observations = []

@@ -9,11 +9,11 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from importlib.metadata import entry_points
 from pathlib import Path
 
 from lineal.cli.output import counted, printable
 from lineal.cli.session import open_store, submit
+from lineal.discovery import added
 from lineal.emit import encode
 from lineal.errors import InputError
 from lineal.files import read_text
@@ -40,7 +40,7 @@ def read(request: ScanRequest) -> Scan:
     if not request.path.exists():
         raise InputError(f"{request.path} does not exist. Check the path.")
     # dbt's comes first, since a dbt project holds SQL and Python files too.
-    entries = sorted(entry_points(group="lineal.scanners"), key=lambda entry: entry.name != "dbt")
+    entries = sorted(added("lineal.scanners"), key=lambda entry: entry.name != "dbt")
     scanners: list[Scanner] = [*(entry.load() for entry in entries), scan_sql_files]
     for scanner in scanners:
         if scan := scanner(request):

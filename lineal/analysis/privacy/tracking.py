@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
+from lineal.analysis.closures import ancestry
 from lineal.analysis.declarations import declared
 from lineal.analysis.lens import Lens
 from lineal.analysis.privacy.flow import Flow, Steps
 from lineal.analysis.privacy.stops import Mark, Stops
 from lineal.analysis.privacy.tags import Tagged, Wanted, find_tagged, is_personal
 from lineal.model.subtypes import COUNT, MASKING
-from lineal.store.tables import column_edges, dataset_edges
+from lineal.store.tables import column_edges
 
 
 @dataclass
@@ -47,7 +48,7 @@ def tags_reaching(lens: Lens, dataset_ids: Collection[int]) -> dict[int, set[str
 
 def track(lens: Lens, wanted: Wanted = is_personal, towards: Collection[int] | None = None) -> Tracked:
     """Follow tags everywhere, or only as far as it takes to know all about the datasets `towards`."""
-    within = None if towards is None else _ancestry(lens, towards)
+    within = None if towards is None else ancestry(lens, towards)
     tagged = find_tagged(lens, wanted, within)
     steps, stops = Steps(lens, within), Stops(lens, declared(lens).annotations)
     starts = {Mark(*place, tag) for place, tags in tagged.places.items() for tag in tags}
@@ -71,11 +72,3 @@ def _unexplained(lens: Lens, flow: Flow, marks: list[Mark]) -> set[Mark]:
     return {
         mark for mark in marks if any((key, mark.tag) not in hashed for key in [mark.id, *sources[mark.id]])
     }
-
-
-def _ancestry(lens: Lens, dataset_ids: Collection[int]) -> set[int]:
-    query = lens.held(select(dataset_edges.c.source_id), dataset_edges.c.claim_id)
-    found, level = set(dataset_ids), set(dataset_ids)
-    while level := {row[0] for row in lens.fetch(query, dataset_edges.c.target_id, level)} - found:
-        found |= level
-    return found

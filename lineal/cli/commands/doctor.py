@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from lineal.cli.output import JsonOption, console, printable
+from lineal.discovery import added
 from lineal.errors import LinealError
 from lineal.model.checkup import Finding
 
@@ -34,7 +34,7 @@ def doctor(
 def _findings(project_dir: Path) -> Iterator[Finding]:
     from lineal.analysis.health import checks
 
-    integrations = sorted(entry_points(group="lineal.checks"), key=lambda entry: entry.name)
+    integrations = sorted(added("lineal.checks"), key=lambda entry: entry.name)
     for subject, check in [("Store", checks), *((entry.name, entry.load()) for entry in integrations)]:
         try:
             yield from check(project_dir)

@@ -6,7 +6,6 @@ from typing import Any
 import yaml
 
 from lineal.errors import InputError
-from lineal.files import blaming as blaming
 from lineal.yaml_limits import check_yaml
 
 Json = dict[str, Any]

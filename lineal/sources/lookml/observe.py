@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from lineal.files import read_text
+from lineal.files import blaming, read_text
 from lineal.model.observation import ColumnNote, DatasetRef, Description, Observation, Scope
 from lineal.sources.bi.assets import Asset, Value, asset_ref, observation_of
 from lineal.sources.bi.connections import Connection, Connections
 from lineal.sources.bi.field_sql import masked, query_asset, query_ref, tables_in
-from lineal.sources.bi.files import Json, blaming, parse_yaml
+from lineal.sources.bi.files import Json, parse_yaml
 from lineal.sources.bi.templates import UNKNOWN
 from lineal.sources.lookml.dashboards import fill_dashboard
 from lineal.sources.lookml.explores import Explore

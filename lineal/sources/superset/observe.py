@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from lineal.files import blaming
 from lineal.model.observation import Description, Observation, Scope
 from lineal.sources.bi.assets import Asset, Value, asset_ref, combined, observation_of
 from lineal.sources.bi.connections import Connection, Connections
 from lineal.sources.bi.field_sql import query_asset, query_ref
-from lineal.sources.bi.files import Json, blaming
+from lineal.sources.bi.files import Json
 from lineal.sources.superset.bundle import NAME_KEYS, Export
 from lineal.sources.superset.charts import fill_chart
 from lineal.sources.superset.datasets import Dataset

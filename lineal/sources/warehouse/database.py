@@ -5,10 +5,10 @@ import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from importlib.metadata import entry_points
 from typing import Any
 from urllib.parse import quote
 
+from lineal.discovery import added
 from lineal.errors import InputError, LinealError
 from lineal.model import identity
 from lineal.sources import embedded
@@ -77,7 +77,7 @@ def database_named(name: str) -> Database:
     """The database at a URL, or behind the id of a connection that an integration knows."""
     if "://" in name:
         return _database_at(name)
-    finder = next(iter(entry_points(group="lineal.connections")), None)
+    finder = next(iter(added("lineal.connections")), None)
     try:
         found: Database | None = finder.load()(name) if finder else None
     except ImportError:
