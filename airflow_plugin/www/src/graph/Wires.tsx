@@ -72,7 +72,7 @@ export function Wires({ wires, hasPath, selectedCard, chosen }: Props) {
     <ViewportPortal>
       <Sheet tone="plain" wires={wires.filter((wire) => !isLit(wire))} chosen={chosen} />
       <Sheet tone="lit" wires={wires.filter(isLit).sort((a, b) => height(a) - height(b))} chosen={chosen}>
-        {hasPath && <circle className="lineal-veil" r={1e5} />}
+        {hasPath && <rect className="lineal-veil" x={-1e5} y={-1e5} width={2e5} height={2e5} />}
       </Sheet>
     </ViewportPortal>
   );
