@@ -13,6 +13,7 @@ from lineal.garbage import collector_paused
 from lineal.ingest.workers import Workers
 from lineal.model.observation import Observation, TaskTry
 from lineal.settings import Settings
+from lineal.store.ids import new_mask_key
 from lineal.store.location import is_elsewhere, located
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ _ARTIFACTS = ("manifest.json", "run_results.json", "sources.json", "catalog.json
 
 
 def ingest_folder(folder: Path, instance: str | None) -> None:
-    """Loads the store's libraries late, so that on a new store the workers load theirs meanwhile."""
+    """Loads the store's libraries late, so that on a new store the workers resolve meanwhile."""
     settings = located(Settings.load())
     if settings.url or is_elsewhere(settings):
         from lineal.cli.session import submit
@@ -34,7 +35,8 @@ def ingest_folder(folder: Path, instance: str | None) -> None:
         # With no store yet there is nothing to ask one, and bad artifacts should not leave one behind.
         if not (settings.db or (settings.home / "lineal.db").exists() or settings.inbox.exists()):
             first = _observe_folder(folder, instance, None)
-            workers.get_ready_for(job.lineage for job in first.jobs if job.lineage)
+            first.environment = settings.env
+            workers.read_ahead(first, new_mask_key())
         _store(folder, instance, first, workers)
 
 

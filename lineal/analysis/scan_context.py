@@ -6,8 +6,8 @@ from sqlalchemy import select
 
 from lineal.analysis.lens import Lens
 from lineal.analysis.privacy import tagged_columns
+from lineal.ingest.ids import scope_id_of
 from lineal.ingest.names import dataset_of
-from lineal.ingest.scopes import scope_id_of
 from lineal.model.observation import DatasetRef
 from lineal.model.onlookers import WAREHOUSE
 from lineal.store.ids import column_id

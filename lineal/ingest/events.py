@@ -10,9 +10,8 @@ from sqlalchemy import Connection, func, select
 from lineal.ingest import twins
 from lineal.ingest.event_descriptions import describe
 from lineal.ingest.event_records import RunRecords
-from lineal.ingest.ids import job_id_of
+from lineal.ingest.ids import job_id_of, scope_id_of
 from lineal.ingest.literals import Mask
-from lineal.ingest.scopes import scope_id_of
 from lineal.ingest.writer import ingest
 from lineal.model.observation import Observation
 from lineal.settings import DEFAULT_ENVIRONMENT

@@ -3,17 +3,15 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from lineal.ingest.ids import job_id_of, run_id_of
-from lineal.ingest.jobs import code_id_of
-from lineal.ingest.literals import Mask
+from lineal.ingest.ids import run_id_of
 from lineal.ingest.names import Dataset, dataset_of
 from lineal.ingest.reading import Reading
-from lineal.ingest.reports import Report
+from lineal.ingest.reports import Report, reports_of
 from lineal.ingest.schema_book import SchemaBook
 from lineal.ingest.schema_versions import Measurement
 from lineal.ingest.scopes import StoredScope
 from lineal.ingest.timeline import Sighting
-from lineal.model.observation import DatasetReport, JobReport, Observation
+from lineal.model.observation import DatasetReport, Observation
 from lineal.store.ids import NOTHING, to_json
 from lineal.store.schema_history import SeenColumn
 
@@ -39,13 +37,7 @@ class Intake:
         self.summary = IngestSummary(scope.environment, kinds, sum(bool(job.run) for job in observation.jobs))
         self._measured = [(report, self._measurement(report)) for report in observation.datasets]
         self.schemas = [measurement for _, measurement in self._measured if measurement.columns]
-        self.reports: dict[Report, JobReport] = {}
-        for job in observation.jobs:
-            if job.lineage:
-                job_id = job_id_of(scope.id, job.key)
-                at = (job.run.ended_at if job.run else None) or observation.at
-                mask = Mask.for_code(mask_key, job.code)
-                self.reports[Report(job_id, code_id_of(job_id, job), job.lineage, at, mask)] = job
+        self.reports = reports_of(observation, mask_key)
         self._touched: set[int] = set()
         self._rows_written: Counter[tuple[int, int]] = Counter()
 
@@ -91,7 +83,7 @@ class Intake:
 
     def _measurement(self, report: DatasetReport) -> Measurement:
         dataset, source = dataset_of(report.ref), self.observation.source
-        named = {dataset.column_name(column.name): column for column in report.columns or ()}
+        named = dataset.by_name(report.columns or ())
         return Measurement(
             dataset,
             report.at or self.observation.at,

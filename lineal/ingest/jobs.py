@@ -5,21 +5,17 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, select
 
-from lineal.ingest.ids import job_id_of, run_id_of
+from lineal.ingest.ids import code_id_of, job_id_of, run_id_of
 from lineal.ingest.literals import storable_text
 from lineal.ingest.names import dataset_of
 from lineal.ingest.twins import settle_own
 from lineal.model import identity
 from lineal.model.observation import PASSING_STATES, JobReport, Observation, Run
 from lineal.store import bulk
-from lineal.store.ids import NOTHING, id_of, to_json
+from lineal.store.ids import to_json
 from lineal.store.tables import codes, jobs, launches, runs
 
 Record = dict[str, Any]
-
-
-def code_id_of(job_id: int, job: JobReport) -> int:
-    return id_of("code", job_id, job.code.digest) if job.code else NOTHING
 
 
 def record_jobs(connection: Connection, scoped: Sequence[tuple[Observation, int]], mask_key: bytes) -> None:

@@ -1,10 +1,11 @@
 """Settles a reported name into a dataset of the store."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 from lineal.model import identity
-from lineal.model.observation import DatasetRef
+from lineal.model.observation import Column, DatasetRef
 from lineal.sql.names import normalise_column, normalise_table
 from lineal.sql.result import TableName
 from lineal.store.ids import column_id, id_of
@@ -18,6 +19,9 @@ class Dataset(NamedTuple):
     def column_name(self, spelling: str) -> str:
         dialect = identity.dialect_of(self.instance)
         return normalise_column(spelling, dialect) if dialect else spelling
+
+    def by_name(self, columns: Iterable[Column]) -> dict[str, Column]:
+        return {self.column_name(column.name): column for column in columns}
 
     def row(self) -> tuple[int, str, str, str, str]:
         name = identity.full_name(self.instance, self.parts)

@@ -6,10 +6,11 @@ from functools import cache, cached_property, partial
 from importlib.metadata import version
 from typing import NamedTuple
 
+from lineal.ingest.ids import code_id_of, job_id_of, scope_id_of
 from lineal.ingest.literals import Mask
 from lineal.ingest.names import dataset_of
 from lineal.ingest.reading import DATE_LITERAL, Reading, read_lineage
-from lineal.model.observation import Lineage
+from lineal.model.observation import JobReport, Lineage, Observation
 from lineal.store.ids import id_of, to_json
 
 RESOLVER_VERSION = 2
@@ -34,9 +35,6 @@ class Report:
     at: float
     mask: Mask
 
-    def __post_init__(self) -> None:
-        self.at = self.lineage.at or self.at
-
     def read(self, names_of: Callable[[int], Sequence[str] | None]) -> Reading:
         """`names_of` gives the columns of the dataset with an id."""
         return read_lineage(
@@ -59,6 +57,21 @@ class Report:
     @cached_property
     def known_outputs(self) -> set[int]:
         return {dataset_of(each.target).id for each in self.lineage.statements if each.target}
+
+    @property
+    def known_datasets(self) -> set[int]:
+        return self.known_inputs | self.known_outputs
+
+
+def reports_of(observation: Observation, mask_key: bytes) -> dict[Report, JobReport]:
+    scope_id, reports = scope_id_of(observation.scope.key, observation.environment), {}
+    for job in observation.jobs:
+        if job.lineage:
+            job_id = job_id_of(scope_id, job.key)
+            at = job.lineage.at or (job.run.ended_at if job.run else None) or observation.at
+            mask = Mask.for_code(mask_key, job.code)
+            reports[Report(job_id, code_id_of(job_id, job), job.lineage, at, mask)] = job
+    return reports
 
 
 @cache

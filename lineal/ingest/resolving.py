@@ -33,8 +33,7 @@ class ReportReader:
         self.stored_ids = {reading.id for reading in self._last.values()}
         for report, book in books.items():
             last = self._last.get(report.job_id)
-            known = *report.known_inputs, *report.known_outputs
-            likely = (*known, *last.lookups, *last.definitions) if last else known
+            likely = report.known_datasets.union(*((last.lookups, last.definitions) if last else ()))
             book.stored.expect(book.borrowed(likely))
 
     def read(
@@ -42,7 +41,7 @@ class ReportReader:
     ) -> Iterator[tuple[Report, Reading]]:
         """The reports of one observation."""
         if workers:
-            unread = {each.key: each.lineage for each in reports if not self._earlier.of(each.key)}
+            unread = {each.key: each for each in reports if not self._earlier.of(each.key)}
             workers.get_ready_for(unread.values())
         for wave in _waves(reports, book):
             for report, reading in _read_wave(wave, self._earlier, book, workers):
@@ -81,15 +80,8 @@ def _read_wave(
         else:
             seen.add(key)
             pending.append(report)
-    guesses: Iterator[Reading] = iter(())
-    if workers and workers.would_take(len(pending)):
-        schemas = [
-            {dataset: book.names(dataset, each.at) for dataset in each.known_inputs | each.known_outputs}
-            for each in pending
-        ]
-        guesses = workers.read(pending, schemas)
+    guesses = workers.guesses(pending, book.names) if workers else iter(())
     for report in (*pending, *repeats):
-        # A worker knows only the inputs that the source named; the SQL may read others.
         reading = next(guesses, None) or earlier.of(report.key)
         if not (reading and book.still_holds(reading.lookups, report.at)):
             reading = report.read(partial(book.names, at=report.at))

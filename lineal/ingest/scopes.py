@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select
 
+from lineal.ingest.ids import scope_id_of
 from lineal.model.observation import Observation, is_second_hand
 from lineal.settings import DEFAULT_ENVIRONMENT
 from lineal.store import bulk
-from lineal.store.ids import id_of, public_id
+from lineal.store.ids import public_id
 from lineal.store.tables import jobs, listings, scopes, spans
 
 REPLACED = "replaced"
@@ -22,11 +23,6 @@ _DEVELOPMENT = re.compile(r"(?<![a-z])(dev|ci(?![a-z])|test|local|stag|qa|uat|sa
 class StoredScope(NamedTuple):
     id: int
     environment: str
-
-
-def scope_id_of(key: str, declared_environment: str | None) -> int:
-    # Saying `prod` aloud must not make a second copy of the jobs that were in it by default.
-    return id_of("scope", key, declared_environment or DEFAULT_ENVIRONMENT)
 
 
 def record_scopes(connection: Connection, observations: Sequence[Observation]) -> list[StoredScope]:

@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select, union
 
-from lineal.ingest.ids import job_id_of, run_id_of
-from lineal.ingest.scopes import StoredScope, scope_id_of
+from lineal.ingest.ids import job_id_of, run_id_of, scope_id_of
+from lineal.ingest.scopes import StoredScope
 from lineal.ingest.spans import SpanKeeper
 from lineal.model.observation import PASSING_STATES, Observation, TaskTry, is_second_hand
 from lineal.sources.openlineage import DBT_SCOPE

@@ -4,23 +4,25 @@ import gc
 import multiprocessing
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
 from typing import Self
 
+from lineal.ingest.names import dataset_of
 from lineal.ingest.reading import Reading
-from lineal.ingest.reports import Report
-from lineal.ingest.statement_claims import resolve_statement
-from lineal.model.observation import Lineage, Statement
+from lineal.ingest.reports import Key, Report, reports_of
+from lineal.model.observation import Observation
 
 WORTH_A_POOL = 100
-_STATEMENTS_A_WORKER = 250
+_REPORTS_A_WORKER = 250
 """Resolving them takes about as long as loading the parser, which each worker must."""
 _MOST_WORKERS = 8
 """Past this, writing the store is the slower part."""
 _WORTH_SHARING = 8
+_MOST_AT_ONCE = 24
 
-Schemas = dict[int, Sequence[str] | None]
+NamesOf = Callable[[int, float], Sequence[str] | None]
+"""The columns of the dataset with an id, at a time."""
 
 
 class Workers:
@@ -28,6 +30,7 @@ class Workers:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._most = min(cores, _MOST_WORKERS)
         self._pool: ProcessPoolExecutor | None = None
+        self._given: dict[Key, tuple[Future[list[Reading]], int]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -36,30 +39,44 @@ class Workers:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def get_ready_for(self, lineages: Iterable[Lineage]) -> None:
-        """Start, if there is enough SQL. The workers load the parser while the caller goes on."""
-        statements = [statement for lineage in lineages for statement in lineage.statements]
-        if self._pool or self._most == 1 or len(statements) < WORTH_A_POOL:
+    def get_ready_for(self, reports: Collection[Report]) -> None:
+        """Only enough SQL is worth processes."""
+        count = sum(bool(report.lineage.statements) for report in reports)
+        if not self._pool and self._most > 1 and count >= WORTH_A_POOL:
+            context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+            size = min(self._most, max(count // _REPORTS_A_WORKER, 1))
+            # Frozen, the parent's objects are neither scanned nor copied by a worker's garbage collector.
+            self._pool = ProcessPoolExecutor(size, context, gc.freeze)
+
+    def read_ahead(self, observation: Observation, mask_key: bytes) -> None:
+        """Start on what the observation's own catalog settles, before there is a store to ask."""
+        reports = reports_of(observation, mask_key)
+        self.get_ready_for(reports)
+        if self._pool:
+            tables = ((dataset_of(each.ref), each.columns) for each in observation.datasets if each.columns)
+            catalog = {table.id: list(table.by_name(columns)) for table, columns in tables}
+            settled = [report for report in reports if report.known_inputs <= catalog.keys()]
+            self._give(settled[: 2 * _REPORTS_A_WORKER], lambda dataset_id, _: catalog.get(dataset_id))
+
+    def guesses(self, reports: list[Report], names_of: NamesOf) -> Iterator[Reading | None]:
+        """One for each report. A worker knows only the tables that the source named; SQL may read others."""
+        new = [report for report in reports if report.key not in self._given]
+        if len(new) >= _WORTH_SHARING:
+            self._give(new, names_of)
+        for report in reports:
+            future, place = self._given.pop(report.key, (None, 0))
+            yield future.result()[place] if future else None
+
+    def _give(self, reports: list[Report], names_of: NamesOf) -> None:
+        if not self._pool:
             return
-        context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-        count = min(self._most, max(len(statements) // _STATEMENTS_A_WORKER, 1))
-        self._pool = ProcessPoolExecutor(count, context, _load_parser, (statements[0].instance,))
-        # Processes start with the first task.
-        self._pool.submit(int)
-
-    def would_take(self, count: int) -> bool:
-        return bool(self._pool) and count >= _WORTH_SHARING
-
-    def read(self, reports: list[Report], schemas: list[Schemas]) -> Iterator[Reading]:
-        assert self._pool
-        return self._pool.map(_read, reports, schemas, chunksize=min(len(reports) // _WORTH_SHARING, 16))
+        size = min(len(reports) // _WORTH_SHARING + 1, _MOST_AT_ONCE)
+        for start in range(0, len(reports), size):
+            part = reports[start : start + size]
+            schemas = [{key: names_of(key, each.at) for key in each.known_datasets} for each in part]
+            future = self._pool.submit(_read, part, schemas)
+            self._given |= {report.key: (future, place) for place, report in enumerate(part)}
 
 
-def _load_parser(instance: str) -> None:
-    # Frozen, the parent's objects are neither scanned nor copied by a worker's garbage collector.
-    gc.freeze()
-    resolve_statement(Statement("select 1", instance), lambda _: None, None)
-
-
-def _read(report: Report, schemas: Schemas) -> Reading:
-    return report.read(schemas.get)
+def _read(reports: list[Report], schemas: list[dict[int, Sequence[str] | None]]) -> list[Reading]:
+    return [report.read(known.get) for report, known in zip(reports, schemas, strict=True)]

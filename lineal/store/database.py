@@ -1,6 +1,5 @@
 """Opens the store, keeps its format current, and lends connections."""
 
-import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ from sqlalchemy.schema import CreateSchema
 from lineal.errors import StoreError
 from lineal.settings import Settings
 from lineal.store import alert_tables, coverage_tables, link_tables, operations_tables, review_tables, tables  # noqa: F401
+from lineal.store.ids import new_mask_key
 
 LOCK_WAIT_SECONDS = 30
 _CONNECT_SECONDS = 10
@@ -114,7 +114,7 @@ class Store:
             tables.metadata.create_all(connection, checkfirst=False)
             connection.execute(text("CREATE TABLE lineal_version (version_num VARCHAR(32) PRIMARY KEY)"))
             connection.execute(text("INSERT INTO lineal_version VALUES (:head)"), {"head": tables.REVISION})
-            key = secrets.token_hex(32)
+            key = new_mask_key().hex()
             connection.execute(tables.store_facts.insert().values(name="mask_key", value=key))
         elif revision > tables.REVISION:
             raise StoreError(

@@ -1,6 +1,8 @@
 """Row ids are digests of what they name, so any order of ingest gives the same ids."""
 
 import json
+import os
+from functools import cache
 from hashlib import blake2b
 from typing import Any
 
@@ -22,6 +24,12 @@ def column_id(dataset_id: int, name: str) -> int:
 def public_id(row_id: int) -> str:
     """JavaScript cannot hold 63 bits in a number."""
     return f"{row_id:016x}"
+
+
+@cache
+def new_mask_key() -> bytes:
+    """For a store that this process makes. Resolving can so begin before the store is there."""
+    return os.urandom(32)
 
 
 def to_json(value: Any) -> str:

@@ -118,3 +118,15 @@ def test_several_workers_give_what_one_does(tmp_path, monkeypatch):
             found.append(flows(store))
     assert found[0] == found[1]
     assert len(found[0]) == 50
+
+
+def test_reading_ahead_is_dropped_where_the_store_knows_better(store, monkeypatch):
+    monkeypatch.setattr("lineal.ingest.workers.WORTH_A_POOL", 1)
+    store_all(store, task_run("d.t", 3, "select 1 from a", schemas={"a": "y int"}))
+    built = project(5, {"a": "select 1 as z", "m": "select * from a", "n": "select * from b"})
+    built.jobs, built.datasets = built.jobs[1:], built_with_catalog("x int", 1).datasets
+    built.datasets += project(5, {}, schemas={"b": "w int"}).datasets
+    with Workers() as workers:
+        workers.read_ahead(built, store.mask_key)
+        ingest(store, built, workers=workers)
+    assert flows(store) == {"a.y -> m.y", "b.w -> n.w"}

@@ -12,12 +12,10 @@ from lineal.analysis.diff.sides import Job
 from lineal.analysis.diff.targets import aligned, on_instance
 from lineal.analysis.lens import Lens
 from lineal.errors import ForbiddenError
-from lineal.ingest.ids import job_id_of
-from lineal.ingest.jobs import code_id_of
+from lineal.ingest.ids import code_id_of, job_id_of, scope_id_of
 from lineal.ingest.names import Dataset
 from lineal.ingest.parsing import parse_lineage
 from lineal.ingest.schema_book import StoredSchemas
-from lineal.ingest.scopes import scope_id_of
 from lineal.model import identity
 from lineal.model.observation import Code, JobReport, Lineage, Observation, Scope
 from lineal.store import bulk
