@@ -14,7 +14,6 @@ from lineal.analysis.spread import Hit, Signal, Spread, Verdict
 from lineal.analysis.tasks import launching_tasks
 from lineal.analysis.trace import COLUMN_NAMES
 from lineal.analysis.walk import Place
-from lineal.garbage import collector_paused
 from lineal.model.impact import Affected, ChangeKind, Effect, Impact, Unknown
 from lineal.store.ids import public_id
 from lineal.store.tables import jobs
@@ -41,7 +40,6 @@ class _Finding:
     columns: set[int] = field(default_factory=set)
 
 
-@collector_paused()
 def assess(lens: Lens, changes: Sequence[ProposedChange], *, skip_jobs: Collection[int] = ()) -> Impact:
     """`skip_jobs` are edited in the same change, so what they name today no longer breaks them."""
     bits = {cause: 1 << index for index, cause in enumerate(sorted({change.cause for change in changes}))}

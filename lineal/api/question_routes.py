@@ -12,6 +12,7 @@ from lineal.analysis.lens import Lens
 from lineal.analysis.rights import Viewer, rights_of
 from lineal.api.dependencies import StoreDep, allowed
 from lineal.discovery import modules_in
+from lineal.garbage import collector_paused
 from lineal.model.times import parse_time
 from lineal.questions.registry import ROUTES, Name, Route
 from lineal.store.database import Store
@@ -44,7 +45,7 @@ def _endpoint(function: Callable[..., Any], route: Route) -> Callable[..., Any]:
         if "{dag_id}" in route.path and not viewer.readable_dags({given["dag_id"]}):
             raise HTTPException(403, "You may not read this DAG. Ask an Airflow administrator for access.")
         moment = parse_time(as_of) if as_of else None
-        with store.write() if route.writes else store.read() as connection:
+        with store.write() if route.writes else store.read() as connection, collector_paused():
             lens = Lens(connection, env or store.settings.environment, rights_of(viewer, connection), moment)
             return function(lens, **given)
 

@@ -13,7 +13,8 @@ from lineal.model.observation import ColumnMapping, Lineage, OutputNote
 from lineal.model.reasons import FROM_CLIENT, NO_COLUMN_LINEAGE, SETTLED_REASONS
 from lineal.store.ids import NOTHING, id_of, to_json
 
-DATE_LITERAL = re.compile(r"'\d{4}[\d T:.+Z/-]*'")
+DATE_LITERAL = re.compile(r"'(?:[a-z_]+__)?\d{4}[\d T:.+Z/-]*'")
+"""A date or a time, also as the id of a DAG run."""
 
 
 @dataclass
