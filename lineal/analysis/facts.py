@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import select
@@ -57,12 +58,17 @@ class DatasetFacts:
         return identity.platform_of(self.instance)
 
 
-def describe(lens: Lens, dataset_ids: Collection[int]) -> dict[int, DatasetFacts]:
-    """Facts about each dataset, whether or not the viewer may see it."""
-    facts = {
+def named(lens: Lens, dataset_ids: Collection[int]) -> dict[int, DatasetFacts]:
+    """Only their names and instances."""
+    return {
         key: DatasetFacts(key, name, label, instance, _plain_type(instance))
         for key, name, label, instance in lens.rows(_NAMES, dataset_ids)
     }
+
+
+def describe(lens: Lens, dataset_ids: Collection[int]) -> dict[int, DatasetFacts]:
+    """Facts about each dataset, whether or not the viewer may see it."""
+    facts = named(lens, dataset_ids)
     written = lens.rows(_WRITTEN, facts)
     explained = {dataset_id for dataset_id, _, gap, *_ in written if gap is None}
     shown = {job_id for *_, job_id in written} - lens.rights.hidden_jobs
@@ -104,6 +110,7 @@ def _add_description(fact: DatasetFacts, content: dict[str, Any]) -> None:
         fact.type = stated
 
 
+@lru_cache
 def _plain_type(instance: str) -> str:
     if identity.dialect_of(instance):
         return "table"

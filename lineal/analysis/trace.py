@@ -6,7 +6,7 @@ from typing import Literal, TypeVar
 
 from sqlalchemy import select
 
-from lineal.analysis.facts import RESTRICTED, DatasetFacts, describe
+from lineal.analysis.facts import RESTRICTED, DatasetFacts, describe, named
 from lineal.analysis.lens import Lens, held
 from lineal.analysis.walk import MAX_NODES, Link, Place, Side, walk
 from lineal.model.reasons import SETTLED_REASONS
@@ -89,11 +89,13 @@ def name_places(
 ) -> dict[Place, Node]:
     """A node for each place. One that the viewer may not see keeps only its position."""
     dataset_ids = {place.dataset_id for place in positions}
-    facts = facts or describe(lens, dataset_ids)
     hidden = lens.hidden(dataset_ids)
     column_ids = [place.id for place in positions if place.is_column]
     column_names = dict(lens.rows(COLUMN_NAMES, column_ids))
     gaps = {key: reason for key, reason in lens.rows(_REASONS, column_ids) if reason not in SETTLED_REASONS}
+    # A column needs only its dataset's name, unless it has a gap that a hidden job may have left.
+    told_of = {place.dataset_id for place in positions if not place.is_column or place.id in gaps}
+    facts = facts or describe(lens, told_of) | named(lens, dataset_ids - told_of)
     nodes = {}
     for number, (place, (hops, side)) in enumerate(positions.items()):
         fact = facts[place.dataset_id]

@@ -1,6 +1,7 @@
 """Opens the store, keeps its format current, and lends connections."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -194,8 +195,17 @@ def _driver_options(url: URL) -> dict[str, Any]:
 
 
 def _tune_sqlite(connection: Any, _: object) -> None:
-    # With a write-ahead log, the tab can read while ingest writes.
-    connection.executescript("PRAGMA journal_mode = WAL; PRAGMA cache_size = -65536;")
+    end = time.monotonic() + LOCK_WAIT_SECONDS
+    while True:
+        try:
+            # With a write-ahead log, the tab can read while ingest writes.
+            connection.executescript("PRAGMA journal_mode = WAL; PRAGMA cache_size = -65536;")
+            return
+        except connection.OperationalError as error:
+            # SQLite does not wait for this lock, which processes that make a store together contend for.
+            if "locked" not in str(error) or time.monotonic() > end:
+                raise
+            time.sleep(0.01)
 
 
 def _remedy(cause: str) -> str:

@@ -1,5 +1,6 @@
 import shutil
 import sqlite3
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -77,3 +78,12 @@ def test_an_unusable_url_is_explained_without_its_password(home, url):
     with pytest.raises(StoreError, match="LINEAL_DB") as error:
         Store(Settings(home=home, db=url))
     assert "hunter2" not in str(error.value)
+
+
+def test_a_new_sqlite_store_waits_for_another_process_that_is_making_it(home):
+    home.mkdir()
+    other = sqlite3.connect(home / "lineal.db", check_same_thread=False)
+    other.execute("begin immediate")
+    threading.Timer(0.2, other.close).start()
+    with Store(Settings(home=home)) as store:
+        assert len(store.mask_key) == 32
