@@ -1,6 +1,6 @@
-"""What reports over HTTP cost a real Airflow API server with one worker, and how soon they show.
+"""What reports over HTTP cost a real Airflow API server, and how soon they show.
 
-    python -m benchmarks.api_server [--models 5000]
+    python -m benchmarks.api_server [--models 5000] [--workers 1]
 
 The peer is the same server while it is idle.
 """
@@ -75,9 +75,11 @@ def taken_a_second(airflow: Airflow, worker: Settings) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", type=int, default=5000)
-    models = parser.parse_args().models
+    parser.add_argument("--workers", default="1")
+    options = parser.parse_args()
+    models = options.models
     with tempfile.TemporaryDirectory() as folder:
-        airflow = Airflow(folder, Path(folder, "dags"))
+        airflow = Airflow(folder, Path(folder, "dags"), {"AIRFLOW__API__WORKERS": options.workers})
         airflow.create_database()
         with Store(Settings(airflow.lineal_home)) as store:
             token = new_token(store, "ingest")

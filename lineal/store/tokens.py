@@ -5,13 +5,14 @@ import time
 from hashlib import sha256
 from typing import Any, Literal
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, bindparam
 
 from lineal.errors import NotFoundError
 from lineal.settings import TOKEN_PREFIX
 from lineal.store.tables import tokens
 
 TokenKind = Literal["ingest", "ci"]
+_BY_DIGEST = tokens.select().where(tokens.c.digest == bindparam("digest"))
 
 
 def create_token(connection: Connection, name: str, kind: TokenKind) -> str:
@@ -23,7 +24,7 @@ def create_token(connection: Connection, name: str, kind: TokenKind) -> str:
 
 
 def find_token(connection: Connection, token: str) -> Any | None:
-    return connection.execute(tokens.select().where(tokens.c.digest == _digest(token))).first()
+    return connection.execute(_BY_DIGEST, {"digest": _digest(token)}).first()
 
 
 def list_tokens(connection: Connection) -> list[Any]:
