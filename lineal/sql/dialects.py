@@ -67,7 +67,7 @@ class Rules:
     pseudo_columns: frozenset[str]
     """Bare words, in lower case, that need no table to supply them."""
     doubtful_names: frozenset[str]
-    """Normalised names that in some places are a unit or a function, and no column."""
+    """Normalised names that in some places are a unit, a function or a keyword, and no column."""
     select_sees_aliases: bool
     where_sees_aliases: bool
     using_columns_lead: bool
@@ -96,7 +96,14 @@ def rules_of(name: str) -> Rules:
     marks = ["{#", *(mark if isinstance(mark, str) else mark[0] for mark in tokenizer.COMMENTS)]
     leave_array_joins(dialect.parser_class)
     case, units = case_rules(name), dialect.DATE_PART_MAPPING
-    doubtful = (*DATE_PARTS, *units, *units.values(), *dialect.parser_class.NO_PAREN_FUNCTION_PARSERS)
+    parser = dialect.parser_class
+    keywords = (
+        *parser.NO_PAREN_FUNCTION_PARSERS,
+        *parser.OPERATION_MODIFIERS,
+        *parser.TRIM_TYPES,
+        "unbounded",
+    )
+    doubtful = (*DATE_PARTS, *units, *units.values(), *keywords)
     return Rules(
         name=name,
         family=family,

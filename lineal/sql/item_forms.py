@@ -12,7 +12,7 @@ from functools import cache
 from typing import Any, NoReturn
 
 from sqlglot import exp
-from sqlglot.tokenizer_core import Token
+from sqlglot.tokenizer_core import Token, TokenType
 
 from lineal.sql.catalog import Catalog
 from lineal.sql.expressions import value_of
@@ -25,6 +25,7 @@ from lineal.sql.table_functions import GENERATORS
 from lineal.sql.trees import MALFORMED, parse
 from lineal.sql.values import ROW_COUNT, Role, Use, Value, derive
 
+_QUOTED = TokenType.IDENTIFIER
 _MAX_TOKENS = 200
 _MAX_FORMS = 5_000
 _SIGHTINGS = 3
@@ -101,7 +102,9 @@ def forms_of(dialect: str) -> Forms:
 
 def _key(tokens: list[Token], start: int, key: str, spelled: list[int]) -> str:
     for place in spelled:
-        key += f"\0{place} {tokens[start + place].text}"
+        token = tokens[start + place]
+        # In quotes, `sum` is no built-in function.
+        key += f"\0{place}{'q' if token.token_type is _QUOTED else ' '}{token.text}"
     return key
 
 

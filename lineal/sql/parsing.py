@@ -213,6 +213,9 @@ def _parse_or_reword(short: list[Token], tokens: list[Token], source: Source) ->
     try:
         return parse(short, source)
     except Unresolvable as error:
+        # The reworded statement is whole, so its imports must not be added a second time.
+        for token in tokens if source.imports else ():
+            source.imports.pop(token.start, None)
         try:
             return parse(reworded(tokens, source.rules) or [], source)
         except Unresolvable:

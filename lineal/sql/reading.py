@@ -74,8 +74,7 @@ class Reading:
             if not args.get("quoted"):
                 return self._fold(args["this"])
             if node.arg_key == "alias":
-                # Some dialects take a string for an alias.
-                self.source.keep(node)
+                self.source.keep_alias(node)
             return self._fold_quoted(args["this"])
         if isinstance(node, exp.Literal):
             self.source.keep(node)

@@ -23,7 +23,9 @@ def shortened(tokens: list[Token], kinds: str, source: Source) -> list[Token]:
     """What is left out is filed in `source.runs` and `source.imports`."""
     family = source.rules.family
     # Other dialects have more words with a meaning of their own, and SQLite's quoted names may be strings.
-    if family in ("", "oracle", "sqlite") or "T<" in kinds or "|" in kinds or _STAND_IN in source.text:
+    if family in ("", "oracle", "sqlite") or "|" in kinds:
+        return tokens
+    if source.has_generic_types or _STAND_IN in source.text:
         return tokens
     kept: list[Token] = []
     done, forms = 0, forms_of(source.rules.name)

@@ -118,6 +118,12 @@ class Source:
         """Exempts from masking the literals in a node, which name columns or files."""
         self.kept.update(part.meta_get("start", -1) for part in node.find_all(exp.Literal, exp.Identifier))
 
+    def keep_alias(self, name: exp.Expr) -> None:
+        """Some dialects take a string for an alias."""
+        start = name.meta_get("start", -1)
+        if start >= 0 and self.kinds.startswith("'", bisect_left(self.tokens, start, key=_START)):
+            self.kept.add(start)
+
     def masked(self) -> str:
         text = self._spliced(0, len(self.text))
         if not self.unreadable:
@@ -181,7 +187,7 @@ class Source:
             elif kind in ",S(|;":
                 break
             first -= 1
-        if first < 0 or kinds[first] in "|;" or self._has_generic_types:
+        if first < 0 or kinds[first] in "|;" or self.has_generic_types:
             return None
         if kinds[first] == "S":
             first += kinds[first + 1] == "D"
@@ -201,7 +207,7 @@ class Source:
         return self._has_word[word]
 
     @cached_property
-    def _has_generic_types(self) -> bool:
+    def has_generic_types(self) -> bool:
         """The commas of `struct<a int, b int>` stand in no brackets."""
         return "T<" in self.kinds
 

@@ -58,6 +58,31 @@ def test_items_of_one_form_with_other_words(dialect, mocker):
     assert_same_as_whole([(dialect, sql) for sql in queries], mocker)
 
 
+@pytest.mark.parametrize(
+    ("dialect", "earlier", "sql"),
+    [
+        ("postgres", 'select "sum"(a) as k from t', "select sum(a) as k from t"),
+        ("postgres", "select trim(a from b) as k from t", "select trim(leading from b) as k from t"),
+        ("mysql", "select a - b as k from t", "select sql_no_cache - b as k from t"),
+        (
+            "duckdb",
+            "select sum(a) over (order by b rows c preceding) as k from t",
+            "select sum(a) over (order by b rows unbounded preceding) as k from t",
+        ),
+        ("bigquery", "select A+1 as k from t", "select A+1 as k from t; select struct<p int64>(1) as s"),
+        ("postgres", "select a as k from t", 'select a as "https://example.com/#top" from t'),
+        (
+            "postgres",
+            "select 1",
+            "with i as (select * from u), u as (select * from t), z as (select * from i) "
+            "select * from z order by 1 using <",
+        ),
+    ],
+)
+def test_an_earlier_statement_changes_nothing(dialect, earlier, sql, mocker):
+    assert_same_as_whole([(dialect, earlier), (dialect, sql)], mocker)
+
+
 def test_the_parser_is_spared_imports_and_repeated_forms():
     items = ", ".join(f"sum(a + {number}) as k{number}" for number in range(50))
     sql = f"with i as (select * from t), z as (select {items} from i) select k49 from z"
