@@ -15,8 +15,9 @@ def collect_rarely() -> None:
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """Scanning parse trees, artifacts or reports for cycles can double the time that building them takes."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+    # Only a thread that will start it again may stop it: another can end its own pause at any moment.
+    if was_enabled := gc.isenabled():
+        gc.disable()
     try:
         yield
     finally:

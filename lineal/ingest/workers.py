@@ -3,9 +3,12 @@
 import gc
 import multiprocessing
 import os
+import signal
 import sys
+import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import suppress
 from typing import Self
 
 from lineal.ingest.names import dataset_of
@@ -45,8 +48,7 @@ class Workers:
         if not self._pool and self._most > 1 and count >= WORTH_A_POOL:
             context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
             size = min(self._most, max(count // _REPORTS_A_WORKER, 1))
-            # Frozen, the parent's objects are neither scanned nor copied by a worker's garbage collector.
-            self._pool = ProcessPoolExecutor(size, context, gc.freeze)
+            self._pool = ProcessPoolExecutor(size, context, _start_worker)
 
     def read_ahead(self, observation: Observation, mask_key: bytes) -> None:
         """Start on what the observation's own catalog settles, before there is a store to ask."""
@@ -59,13 +61,16 @@ class Workers:
             self._give(settled[: 2 * _REPORTS_A_WORKER], lambda dataset_id, _: catalog.get(dataset_id))
 
     def guesses(self, reports: list[Report], names_of: NamesOf) -> Iterator[Reading | None]:
-        """One for each report. A worker knows only the tables that the source named; SQL may read others."""
+        """One for each report, or none where no worker had it or its worker died.
+
+        A worker knows only the tables that the source named; SQL may read others.
+        """
         new = [report for report in reports if report.key not in self._given]
         if len(new) >= _WORTH_SHARING:
             self._give(new, names_of)
         for report in reports:
             future, place = self._given.pop(report.key, (None, 0))
-            yield future.result()[place] if future else None
+            yield future.result()[place] if future and not future.exception() else None
 
     def _give(self, reports: list[Report], names_of: NamesOf) -> None:
         if not self._pool:
@@ -74,8 +79,24 @@ class Workers:
         for start in range(0, len(reports), size):
             part = reports[start : start + size]
             schemas = [{key: names_of(key, each.at) for key in each.known_datasets} for each in part]
-            future = self._pool.submit(_read, part, schemas)
-            self._given |= {report.key: (future, place) for place, report in enumerate(part)}
+            with suppress(BrokenExecutor):
+                future = self._pool.submit(_read, part, schemas)
+                self._given |= {report.key: (future, place) for place, report in enumerate(part)}
+
+
+def _start_worker() -> None:
+    # Frozen, the parent's objects are neither scanned nor copied by this garbage collector.
+    gc.freeze()
+    # Ctrl-C in the middle of an answer would leave the parent waiting for the rest of it.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """An orphan would wait for ever, and keep the parent's transaction open on PostgreSQL."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _read(reports: list[Report], schemas: list[dict[int, Sequence[str] | None]]) -> list[Reading]:
