@@ -24,6 +24,7 @@ def parse_observation(content: bytes) -> Observation:
     runs = [job.run for job in observation.jobs if job.run]
     times = [
         observation.at,
+        *(job.lineage.at for job in observation.jobs if job.lineage),
         *(time for run in runs for time in (run.started_at, run.ended_at)),
         *(time for report in observation.datasets for time in (report.at, report.loaded_at)),
     ]

@@ -56,6 +56,10 @@ def test_a_hanging_disk_costs_no_more_than_the_deadline(home, mocker):
         (lambda whole: whole.replace(b'"success"', b'"hunter2"'), "jobs.0.run.state"),
         (lambda whole: whole.replace(b'"version":1', b'"version":99'), "newer Lineal"),
         (lambda whole: json.dumps(json.loads(whole) | {"at": 1e18}).encode(), "seconds since the epoch"),
+        (
+            lambda whole: whole.replace(b'"evidence"', b'"at":1e15,"evidence"').replace(b',"at":null', b""),
+            "epoch",
+        ),
     ],
 )
 def test_a_bad_observation_is_set_aside_and_blocks_nothing(store, spoil, reason):
