@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, select
 
+from lineal.ingest.giving_way import give_way
 from lineal.ingest.ids import code_id_of, job_id_of, run_id_of
 from lineal.ingest.literals import storable_text
 from lineal.ingest.names import dataset_of
@@ -13,7 +14,7 @@ from lineal.model import identity
 from lineal.model.observation import PASSING_STATES, JobReport, Observation, Run
 from lineal.store import bulk
 from lineal.store.ids import to_json
-from lineal.store.tables import codes, jobs, launches, runs
+from lineal.store.tables import codes, jobs, launches, runs, spans
 
 Record = dict[str, Any]
 
@@ -29,8 +30,7 @@ def record_jobs(connection: Connection, scoped: Sequence[tuple[Observation, int]
     _record_codes(connection, [each[:2] for each in reports], mask_key)
     ran = [_run(job_id, job, job.run, scope_id, at) for job_id, job, scope_id, at in reports if job.run]
     _merge_into(connection, runs, ran, _merge_runs)
-    launched = {(run["job_id"], run["dag_id"], run["task_id"]) for run in ran if run["task"]}
-    bulk.insert_new(connection, launches, launched)
+    _record_launches(connection, [run for run in ran if run["task"]])
     settle_own(connection, scoped)
 
 
@@ -85,6 +85,15 @@ def _record_codes(connection: Connection, reports: list[tuple[int, JobReport]], 
                 (code_id, job.code.language, storable_text(job.code, dialect or "", mask_key), *place)
             )
     bulk.upsert(connection, codes, rows)
+
+
+def _record_launches(connection: Connection, ran: list[Record]) -> None:
+    new = {(run["job_id"], run["dag_id"], run["task_id"]) for run in ran}
+    new -= set(bulk.fetch(connection, launches.select(), launches.c.job_id, {row[0] for row in new}))
+    bulk.insert_new(connection, launches, new)
+    # What these jobs are known to build may now explain their task's outlets.
+    built = bulk.fetch(connection, select(spans.c.claim_id), spans.c.job_id, {row[0] for row in new})
+    give_way(connection, {row.claim_id for row in built})
 
 
 def _merge_into(

@@ -29,7 +29,17 @@ class Borrower:
     scope_id: int
     lookups: dict[int, int]
     borrowed: set[int]
-    at: float
+    first_seen: float
+    last_seen: float
+
+    def may_be_stale(self, book: SchemaBook) -> bool:
+        """A schema may also have come and gone between its sightings."""
+        turns = {at for dataset in self.borrowed for at in book.stored[dataset].turns()}
+        moments = (self.last_seen, *(at for at in turns if self.first_seen < at < self.last_seen))
+        return not all(self.holds(book, at) for at in moments)
+
+    def holds(self, book: SchemaBook, at: float) -> bool:
+        return book.still_holds({dataset: self.lookups[dataset] for dataset in self.borrowed}, at)
 
 
 def outputs_of(connection: Connection, claim_ids: set[int]) -> set[int]:
@@ -46,9 +56,8 @@ def reread_borrowers(connection: Connection, changed: set[int]) -> None:
             book = SchemaBook(StoredSchemas(connection, environment))
             book.stored.expect(dataset for borrower in borrowers for dataset in borrower.borrowed)
             for borrower in borrowers:
-                borrowed = {dataset: borrower.lookups[dataset] for dataset in borrower.borrowed}
-                if not book.still_holds(borrowed, borrower.at):
-                    _reread(connection, borrower, book)
+                for alike in _stale_sightings(connection, borrower, book):
+                    _reread(connection, borrower, alike, book)
                     keeper.replay(StoredScope(borrower.scope_id, environment), borrower.job_id)
         changed = outputs_of(connection, keeper.save())
 
@@ -64,28 +73,38 @@ def _borrowers(connection: Connection, datasets: set[int]) -> dict[str, list[Bor
     borrowed = defaultdict(set)
     for dataset_id, reading_id in bulk.fetch(connection, borrowings.select(), borrowings.c.reading_id, ids):
         borrowed[reading_id].add(dataset_id)
-    last_seen = select(func.max(sightings.c.at)).where(
-        sightings.c.job_id == readings.c.job_id, sightings.c.reading_id == readings.c.id
-    )
+    its_own = sightings.c.job_id == readings.c.job_id, sightings.c.reading_id == readings.c.id
+    ends = (select(end(sightings.c.at)).where(*its_own).scalar_subquery() for end in (func.min, func.max))
     query = (
-        select(readings.c.id, readings.c.job_id, readings.c.lookups, last_seen.scalar_subquery())
+        select(readings.c.id, readings.c.job_id, readings.c.lookups, *ends)
         .add_columns(scopes.c.id, scopes.c.environment)
         .join(jobs, jobs.c.id == readings.c.job_id)
         .join(scopes, scopes.c.id == jobs.c.scope_id)
     )
     groups = defaultdict(list)
-    for reading_id, job_id, lookups, at, scope_id, environment in bulk.fetch(
+    for reading_id, job_id, lookups, first, last, scope_id, environment in bulk.fetch(
         connection, query, readings.c.id, ids
     ):
-        if at is not None:
+        if last is not None:
             looked_up = dict(json.loads(lookups))
             groups[environment].append(
-                Borrower(reading_id, job_id, scope_id, looked_up, borrowed[reading_id], at)
+                Borrower(reading_id, job_id, scope_id, looked_up, borrowed[reading_id], first, last)
             )
     return groups
 
 
-def _reread(connection: Connection, borrower: Borrower, book: SchemaBook) -> None:
+def _stale_sightings(connection: Connection, borrower: Borrower, book: SchemaBook) -> list[list[Any]]:
+    """Grouped by the schemas of their time, so that a new schema does not rewrite the runs before it."""
+    if not borrower.may_be_stale(book):
+        return []
+    query = sightings.select().filter_by(job_id=borrower.job_id, reading_id=borrower.reading_id)
+    groups = defaultdict(list)
+    for row in connection.execute(query.order_by(sightings.c.at)).all():
+        groups[tuple(columns_digest(book.names(each, row.at)) for each in borrower.borrowed)].append(row)
+    return [alike for alike in groups.values() if not borrower.holds(book, alike[-1].at)]
+
+
+def _reread(connection: Connection, borrower: Borrower, stale: list[Any], book: SchemaBook) -> None:
     # Most ingests never get here, and so need no pydantic.
     from lineal.ingest.parsing import parse_lineage
 
@@ -93,7 +112,7 @@ def _reread(connection: Connection, borrower: Borrower, book: SchemaBook) -> Non
     supplied = _supplied_names(connection, borrower)
 
     def columns_of(dataset: Dataset) -> Sequence[str] | None:
-        return supplied.get(dataset.id) or book.names(dataset.id, borrower.at)
+        return supplied.get(dataset.id) or book.names(dataset.id, stale[-1].at)
 
     # The stored text is masked already.
     reading: Reading = read_lineage(
@@ -102,13 +121,8 @@ def _reread(connection: Connection, borrower: Borrower, book: SchemaBook) -> Non
     writer = ReadingWriter(connection)
     writer.add(reading, reading.lookups.keys() - supplied.keys())
     writer.flush()
-    of_old = sightings.c.job_id == stored.job_id, sightings.c.reading_id == stored.id
-    moved = [
-        (row[0], row[1], reading.id, *row[3:])
-        for row in connection.execute(sightings.select().where(*of_old))
-    ]
-    connection.execute(sightings.delete().where(*of_old))
-    bulk.insert_new(connection, sightings, moved)
+    bulk.delete_rows(connection, sightings, stale)
+    bulk.insert_new(connection, sightings, [(row.job_id, row.at, reading.id, *row[3:]) for row in stale])
 
 
 def _supplied_names(connection: Connection, borrower: Borrower) -> dict[int, list[str]]:

@@ -146,7 +146,7 @@ class TableQueue:
             item.tries += change
 
     def read(self, items: list[Item]) -> list[bytes]:
-        query = select(arrivals.c.content).where(_among(items))
+        query = select(arrivals.c.content).where(_among(items)).order_by(arrivals.c.name)
         with self._store.transaction() as connection:
             packed = connection.scalars(query).all()
         if len(packed) < len(items):

@@ -107,11 +107,9 @@ def read_lineage(
     reading.counted = [statement.counted.id if statement.counted else None for statement in resolved]
     slots, lookups = sorted(reading.slots.items()), sorted(reading.lookups.items())
     reading.id = id_of("reading", job_id, code_id, slots, lookups)
-    masked = replace(lineage, statements=[statement.masked for statement in resolved])
-    reading.needs_dates = any(DATE_LITERAL.search(each.sql) for each in masked.statements)
-    reading.rows["readings"].append(
-        (reading.id, job_id, code_id, to_json(slots), to_json(lookups), to_json(masked))
-    )
+    masked = to_json(replace(lineage, statements=[statement.masked for statement in resolved]))
+    reading.needs_dates = bool(DATE_LITERAL.search(masked))
+    reading.rows["readings"].append((reading.id, job_id, code_id, to_json(slots), to_json(lookups), masked))
     return reading
 
 

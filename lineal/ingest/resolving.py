@@ -85,5 +85,7 @@ def _read_wave(
         reading = next(guesses, None) or earlier.of(report.key)
         if not (reading and book.still_holds(reading.lookups, report.at)):
             reading = report.read(partial(book.names, at=report.at))
-        earlier[report.key.of(reading)] = reading
+        # One from the store has its place already, and no longer knows whether it needs its dates.
+        if reading.rows:
+            earlier[report.key.of(reading)] = reading
         yield report, reading

@@ -12,7 +12,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import Connection, Table, bindparam, select
+from sqlalchemy import Connection, select
 
 from lineal.ingest.inbox import queues_of
 from lineal.ingest.queues import Item
@@ -90,16 +90,9 @@ def _thin(store: Store, owner: Any, before: float, choose: Chooser) -> int:
             rows = bulk.fetch(connection, old, owner, owners[start : start + _OWNERS_AT_ONCE])
             groups = groupby(rows, lambda row: getattr(row, owner.name))
             spare = [row for _, group in groups for row in choose(connection, list(group))]
-            _delete(connection, table, spare)
+            bulk.delete_rows(connection, table, spare)
         pruned += len(spare)
     return pruned
-
-
-def _delete(connection: Connection, table: Table, rows: list[Any]) -> None:
-    if rows:
-        statement = table.delete().where(*(key == bindparam(key.name) for key in table.primary_key))
-        names = [key.name for key in table.primary_key]
-        connection.execute(statement, [{name: getattr(row, name) for name in names} for row in rows])
 
 
 def _repeated_sightings(connection: Connection, rows: list[Any]) -> Iterator[Any]:

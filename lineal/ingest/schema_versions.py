@@ -75,10 +75,9 @@ def record_measurements(
         first_touched = max(len(versions) - 1, 0)
         if versions and not (_follows(versions[-1], new) and _same_kind(versions[-1], new)):
             versions, new, first_touched = [], _all_seen(connection, dataset), 0
-            # A program may see a table unlike its catalog, and the difference is no drift.
-            new = [schema for schema in new if not _is_told(schema)] or new
             bulk.delete(connection, schema_versions.c.dataset_id, [dataset.id])
-        for schema in new:
+        # A program may see a table unlike its catalog, and the difference is no drift.
+        for schema in [schema for schema in new if not _is_told(schema)] or new:
             _fold(versions, schema, identity.dialect_of(dataset.instance) or "")
         version_rows += [(dataset.id, *vars(version).values()) for version in versions[first_touched:]]
         if [version.since for version in versions] != before:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table
+from sqlalchemy import ColumnElement, Connection, Table, bindparam
 
 from lineal.store.keys import among
 
@@ -29,6 +29,14 @@ def fetch_by_id(connection: Connection, table: Table, ids: Collection[int]) -> d
 def delete(connection: Connection, key: Any, values: Collection[Any], *conditions: Any) -> None:
     if values:
         connection.execute(key.table.delete().where(among(key, values), *conditions))
+
+
+def delete_rows(connection: Connection, table: Table, rows: Sequence[Any]) -> None:
+    """Rows that were read from the table."""
+    if rows:
+        statement = table.delete().where(*(key == bindparam(key.name) for key in table.primary_key))
+        names = [key.name for key in table.primary_key]
+        connection.execute(statement, [{name: getattr(row, name) for name in names} for row in rows])
 
 
 def insert_new(connection: Connection, table: Table, rows: Rows) -> None:

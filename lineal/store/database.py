@@ -13,7 +13,7 @@ from sqlalchemy.exc import ArgumentError, DatabaseError, DataError, IntegrityErr
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.schema import CreateSchema
 
-from lineal.errors import StoreError
+from lineal.errors import InputError, StoreError
 from lineal.settings import Settings
 from lineal.store import alert_tables, coverage_tables, link_tables, operations_tables, review_tables, tables  # noqa: F401
 from lineal.store.ids import new_mask_key
@@ -104,6 +104,8 @@ class Store:
             raise StoreError(f"Every connection to {self.address} is in use. Try again soon.") from None
         except DatabaseError as error:
             cause = str(error.orig).splitlines()[0]
+            if cause.startswith("index row"):
+                raise InputError("a name is longer than the 2,700 bytes that PostgreSQL can index") from error
             raise StoreError(f"The store at {self.address} failed: {cause}. {_remedy(cause)}") from error
 
     def _upgrade(self, connection: Connection) -> None:

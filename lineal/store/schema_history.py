@@ -48,6 +48,10 @@ class SchemaHistory:
     versions: list[Version] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)
 
+    def turns(self) -> set[float]:
+        """The times at which the columns may have changed."""
+        return {each.since for each in self.versions} | {each.since for each in self.definitions}
+
     def columns_at(self, moment: float | None = None) -> dict[str, str | None] | None:
         """Names and types at a time; for a time before anything was known, the earliest known."""
         at = float("inf") if moment is None else moment

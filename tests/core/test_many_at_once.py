@@ -1,6 +1,7 @@
 """Observations that share a transaction give what they give one by one, for far fewer statements."""
 
 import random
+from dataclasses import replace
 
 import pytest
 from sqlalchemy import event, select
@@ -9,12 +10,27 @@ from lineal import emit
 from lineal.ingest import apart, inbox, spans
 from lineal.ingest.queues import leave
 from lineal.ingest.writer import ingest_all
+from lineal.model.observation import ColumnMapping, DatasetRef
 from lineal.settings import Settings
 from lineal.store import tables
 from lineal.store.database import Store
-from tests.support.observations import DAY, HOUR, dag_listing, flows, project, statement, store_all, task_run
+from tests.support.observations import (
+    DAY,
+    HOUR,
+    START,
+    changes,
+    dag_listing,
+    flows,
+    inputs,
+    project,
+    statement,
+    store_all,
+    table,
+    task_run,
+)
 
 COPY = "insert into t (x) select x from a"
+STAR = "create table t as select * from a"
 QUERIES = [COPY, COPY, COPY, "insert into t (x) select x from b", "create table u as select * from a"]
 
 
@@ -126,3 +142,51 @@ def test_a_large_observation_whose_process_keeps_dying_blocks_nothing(store, mon
         inbox.Drained(),
         inbox.Drained(quarantined=1),
     ]
+
+
+def seen(hour, schema):
+    return task_run("e.look", hour, "select 1 from a", schemas={"a": schema})
+
+
+def test_a_schema_that_arrives_with_its_reader_leaves_the_past_alone(store):
+    store_all(store, seen(1, "x int"), task_run("d.t", 2, STAR))
+    ingest_all(store, [seen(3, "y int"), task_run("d.t", 4, STAR)])
+    assert flows(store) == {"a.y -> t.y"}
+    assert flows(store, as_of=START + 2.5 * HOUR) == {"a.x -> t.x"}
+
+
+def test_a_schema_that_is_reverted_within_a_backlog_shows_in_the_past(store):
+    store_all(store, seen(1, "x int"), task_run("d.t", 2, STAR))
+    ingest_all(
+        store, [seen(3, "y int"), task_run("d.t", 4, STAR), seen(5, "x int"), task_run("d.t", 6, STAR)]
+    )
+    past = [flows(store, as_of=START + hour * HOUR) for hour in (2.5, 4.5, 6.5)]
+    assert past == [{"a.x -> t.x"}, {"a.y -> t.y"}, {"a.x -> t.x"}]
+
+
+def test_a_programs_view_that_arrives_with_the_first_catalog_is_no_drift(store):
+    ingest_all(store, [seen(1, "x int, y int"), replace(seen(2, "x int"), source="python")])
+    assert changes(store) == []
+
+
+def test_a_tasks_outlets_give_way_to_known_models_that_it_is_first_to_launch(store):
+    models = {"stage": "select x from raw", "mart": "select x from stage"}
+    store_all(store, project(1, models))
+    launching = task_run("d.dbt", 2.1, inputs=[table("raw")], outputs=[table("mart")])
+    ingest_all(store, [project(2, models, launched_by="d.dbt"), launching])
+    assert inputs(store)["mart"] == ["stage"]
+
+
+def test_a_new_date_in_a_mapped_columns_name_is_a_new_column(store):
+    for day in (1, 2):
+        mapping = ColumnMapping(table("a"), "x", table("p"), f"'2026-01-0{day}'")
+        store_all(store, task_run("d.t", day, mappings=[mapping]))
+    assert flows(store) == {"a.x -> p.'2026-01-02'"}
+
+
+def test_a_name_too_long_for_an_index_blocks_nothing(store):
+    path = DatasetRef("s3://bucket", (random.Random(0).randbytes(4000).hex(),))
+    leave(store, emit.encode(task_run("d.odd", 1, inputs=[path])))
+    leave(store, emit.encode(task_run("d.t", 1, COPY)))
+    assert inbox.drain(store).quarantined == (0 if store.is_sqlite else 1)
+    assert flows(store) == {"a.x -> t.x"}
