@@ -60,6 +60,9 @@ def _resolve(tree: exp.Expr, scope: Scope) -> None:
     if resolver := _RESOLVERS.get(type(tree)):
         resolver(tree, with_ctes(tree, scope))
     elif type(tree) in WRITERS:
+        if tree.args.get("conflict") and tree.expression and not tree.args.get("with_"):
+            # MySQL's upsert may name the common table expressions of its query.
+            tree.set("with_", tree.expression.args.pop("with_", None))
         resolve_query(tree, scope)
     elif not isinstance(tree, exp.Query | exp.Values | exp.Pivot | exp.Table):
         raise Unresolvable("unparsed: not a statement")

@@ -10,7 +10,7 @@ from lineal.sql.catalog import Folded
 from lineal.sql.limits import Unresolvable
 from lineal.sql.projections import with_unique_names
 from lineal.sql.reading import Reading, Write
-from lineal.sql.result import Action, TableName
+from lineal.sql.result import Action, ColumnName, TableName
 from lineal.sql.scope import Scope
 from lineal.sql.set_operations import union_by_name
 from lineal.sql.values import CONSTANT, Relation, Rest, Tier, Use, Value, derive, either, unknown
@@ -28,6 +28,8 @@ class Target:
     gap: str | None = None
     is_overwritten: bool = False
     """Whether the assigned columns lose their old values in every row."""
+    stored: dict[str, ColumnName] = field(default_factory=dict)
+    """For a write through a query, the stored column behind each name."""
 
     def assign(self, name: str, value: Value, is_named: bool = True) -> None:
         known = self.relation
@@ -35,6 +37,8 @@ class Target:
             name = next((other for other in known.names if other.lower() == name.lower()), name)
         if is_named and self.name not in self.reading.catalog.folded:
             self.reading.refer(known.find(name) or CONSTANT)
+        if name in self.stored:
+            self.name, name = self.stored[name]
         self.assigned.setdefault(name, []).append(value)
 
     def assign_by_position(self, rows: Relation, listed: Sequence[str], skipped: Sequence[str] = ()) -> None:
@@ -48,12 +52,12 @@ class Target:
             if value := rows.at(position) or (listed and unknown("more columns than values")):
                 self.assign(name, value, is_named=bool(listed))
 
-    def assign_by_name(self, rows: Relation, only_shared: bool = False) -> None:
+    def assign_by_name(self, rows: Relation, skipped: Sequence[str] = (), only_shared: bool = False) -> None:
         if rows.gap and self.relation.gap:
             self.gap = rows.gap
         names = dict.fromkeys([*rows.names, *(self.relation.names if rows.gap else ())])
         for name in names:
-            if not only_shared or self.relation.gap or name in self.relation.index:
+            if name not in skipped and (not only_shared or self.relation.gap or name in self.relation.index):
                 self.assign(name, self.reading.refer(rows.find(name) or CONSTANT))
 
     def unassigned(self) -> tuple[Rest, ...]:
@@ -75,11 +79,24 @@ def existing_target(table: exp.Expr, reading: Reading, scope: Scope | None = Non
 
 
 def _behind_cte(name: str, table: exp.Expr, scope: Scope) -> Target:
-    """T-SQL writes through a common table expression into the table that it selects from."""
     reading = scope.reading
     (body,) = [cte.this for cte in table.root().find_all(exp.CTE) if reading.alias(cte)[0] == name]
-    base = existing_target(body.args["from_"].this, reading)
-    return Target(base.name, reading.alias(table)[0] or name, scope.ctes[name].relation, reading)
+    return behind_query(body, reading.alias(table)[0] or name, scope.ctes[name].relation, scope)
+
+
+def behind_query(query: exp.Expr, alias: str, relation: Relation, scope: Scope) -> Target:
+    """T-SQL writes through a common table expression or a subquery into the table that it selects from."""
+    reading = scope.reading
+    first, *joined = (clause.this for clause in (query.args["from_"], *(query.args.get("joins") or ())))
+    base = existing_target(first, reading, scope).name
+    tables = {base, *(reading.table_name(t) for t in joined if type(t.this) is exp.Identifier)}
+    stored = {
+        name: source
+        for name, value in relation.index.items()
+        for source in value.direct
+        if source.table in tables
+    }
+    return Target(base, alias, relation, reading, stored=stored)
 
 
 def fill(action: Action, target: Target, reading: Reading) -> None:
@@ -92,13 +109,13 @@ def fill(action: Action, target: Target, reading: Reading) -> None:
         write.inputs.add(target.name)
     reading.record(write)
     if write.folded:
-        write.folded.relation = _after(write, target)
+        write.folded.relation = _after(write.folded.relation, write, target)
         _carry(write, write.folded)
 
 
-def _after(write: Write, target: Target) -> Relation:
+def _after(old: Relation, write: Write, target: Target) -> Relation:
     """A short-lived table's columns once the write has been added to them."""
-    old, new = target.relation, write.columns
+    new = write.columns
     if write.gap:
         lost = unknown(write.gap)
         new = Relation(new.names, new.values, (Rest(Tier.OPEN, write.gap, lambda _: lost),), new.rows, 0)

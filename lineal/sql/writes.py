@@ -11,7 +11,7 @@ from lineal.sql.projections import Projection
 from lineal.sql.reading import Write
 from lineal.sql.result import Action, TableName
 from lineal.sql.scope import Scope
-from lineal.sql.targets import Target, existing_target, fill
+from lineal.sql.targets import Target, behind_query, existing_target, fill
 from lineal.sql.values import CONSTANT, NO_COLUMNS, Relation, Use, Value, derive
 
 
@@ -76,7 +76,7 @@ def _upsert(
     for name in ("excluded", scope.reading.rules.case.column("excluded"), row_alias[0]):
         scope.tables[name or ""] = excluded
     if row_alias[1]:
-        scope.aliases = excluded.named(row_alias[1]).index
+        scope.aliases = (excluded if target.gap else proposed).named(row_alias[1]).index
     keys = conflict.args.get("conflict_keys") or []
     collect(keys, scope, "join", target.rows)
     target.rows += [(proposed.index.get(scope.reading.name(key), CONSTANT), "join") for key in keys]
@@ -122,6 +122,13 @@ def _from_shared_source(query: exp.Expr | None, scope: Scope) -> Relation:
 
 def _assign(assignment: exp.Expr, target: Target, scope: Scope) -> None:
     left, right, reading = assignment.this, assignment.expression, scope.reading
+    if isinstance(left, exp.Parameter):
+        # T-SQL's `SET @v = column = value` sets both, and `SET @v = value` no column.
+        if isinstance(right, exp.EQ):
+            _assign(right, target, scope)
+        else:
+            defined(right, scope)
+        return
     if not isinstance(left, exp.Tuple | exp.Paren):
         name, is_whole = _assigned_column(left, target, scope)
         value = defined(right, scope)
@@ -159,23 +166,34 @@ def _open(table: exp.Expr, sources: Sequence[exp.Expr], outer: Scope) -> tuple[T
     """The target of an UPDATE or DELETE, and a scope that holds it and the tables it is joined to."""
     reading = outer.reading
     named = _among(table, sources, outer)
-    target = existing_target(named or table, reading, outer)
     if named:
         scope = outer.child()
     else:
+        target = existing_target(table, reading, outer)
         scope = _bind(target, outer)
         add_joins(table.args.get("joins") or [], scope)
     for source in sources:
         add_table(source, scope)
+    if isinstance(named, exp.Subquery):
+        alias = reading.name(table)
+        target = behind_query(named.this, alias, scope.tables[alias], outer)
+    elif named:
+        target = existing_target(named, reading, outer)
     return target, scope
 
 
+def _joined(sources: Sequence[exp.Expr]) -> list[exp.Expr]:
+    items = list(sources)
+    for item in items:
+        items += [join.this for join in item.args.get("joins") or ()]
+    return items
+
+
 def _joined_tables(sources: Sequence[exp.Expr]) -> list[exp.Expr]:
-    tables = list(sources)
-    for table in tables:
-        tables += [join.this for join in table.args.get("joins") or ()]
     return [
-        table for table in tables if isinstance(table, exp.Table) and not isinstance(table.this, exp.Func)
+        item
+        for item in _joined(sources)
+        if isinstance(item, exp.Table) and not isinstance(item.this, exp.Func)
     ]
 
 
@@ -185,7 +203,9 @@ def _among(table: exp.Expr, sources: Sequence[exp.Expr], scope: Scope) -> exp.Ex
     if reading.rules.family not in ("", "mysql", "tsql", "redshift") or table.args.get("alias"):
         return None
     tables, parts = _joined_tables(sources), reading.table_parts(table)
-    by_alias = [other for other in tables if (reading.alias(other)[0],) == tuple(map(str.lower, parts))]
+    queries = [item for item in _joined(sources) if isinstance(item, exp.Subquery)]
+    aliased = tables + queries if reading.rules.family == "tsql" else tables
+    by_alias = [other for other in aliased if (reading.alias(other)[0],) == tuple(map(str.lower, parts))]
     same = [other for other in tables if reading.table_name(other) == reading.table_name(table)]
     same = [other for other in same if not other.alias] or (same if reading.rules.family == "tsql" else [])
     return next(iter(by_alias or same), None)
@@ -269,15 +289,23 @@ def _merge_action(action: exp.Expr, target: Target, source: Relation, scope: Sco
     columns = action.this if isinstance(action, exp.Insert) else action.args.get("expressions")
     columns = columns.expressions or [columns] if isinstance(columns, exp.Expr) else columns or []
     if columns and (isinstance(columns[0], exp.Star) or columns[0].alias.lower() == "name"):
-        target.assign_by_name(source, only_shared=True)
+        skipped = [reading.name(column) for column in columns[0].args.get("except_") or ()]
+        target.assign_by_name(source, skipped, only_shared=True)
     elif isinstance(action, exp.Update) and columns:
         for assignment in columns:
             _assign(assignment, target, scope)
-    elif not action.expression:
-        target.assign_by_position(source, [])
+    elif action.expression:
+        _insert_row(action.expression, [reading.name(column) for column in columns], target, scope)
+    elif columns and isinstance(columns[0], exp.Anonymous):
+        # Where VALUES is no keyword, sqlglot reads it as a call.
+        _insert_row(columns[0], [], target, scope)
     else:
-        values = [defined(value, scope) for value in action.expression.expressions]
-        target.assign_by_position(Relation([""] * len(values), values), [reading.name(c) for c in columns])
+        target.assign_by_position(source, [])
+
+
+def _insert_row(row: exp.Expr, listed: list[str], target: Target, scope: Scope) -> None:
+    values = [defined(value, scope) for value in row.expressions]
+    target.assign_by_position(Relation([""] * len(values), values), listed)
 
 
 def _finish(action: Action, target: Target, node: exp.Expr, scope: Scope) -> Relation:

@@ -58,3 +58,14 @@ def test_references_include_unused_columns_but_not_stars():
 def test_a_star_without_a_schema_is_a_gap():
     statement = last("select *, 1 as k from mystery")
     assert (direct(statement), statement.gap) == ("k=constant", "no schema for mystery")
+
+
+@pytest.mark.parametrize(
+    ("sql", "target"),
+    [
+        ("with z as (select x, d from w join u on a = x) update z set d = x", "u"),
+        ("delete z from (select rank() over (order by y) as n from w) as z where n > 1", "w"),
+    ],
+)
+def test_a_write_through_a_query_goes_to_the_table_behind_it(sql, target):
+    assert last(sql, "tsql").target.parts[-1] == target
