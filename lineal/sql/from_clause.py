@@ -120,7 +120,8 @@ def _item(node: exp.Expr, scope: Scope) -> Relation:
 
 def _table(node: exp.Table, scope: Scope) -> tuple[Relation, tuple[str, ...]]:
     reading, this = scope.reading, node.this
-    if not node.args.get("db") and (
+    db = node.args.get("db")
+    if (not db or (reading.rules.family == "duckdb" and db.name.lower() == "recurring")) and (
         cte := scope.ctes.get(
             reading.name(this) if type(this) is exp.Identifier and not this.args.get("temporary") else ""
         )
@@ -129,7 +130,7 @@ def _table(node: exp.Table, scope: Scope) -> tuple[Relation, tuple[str, ...]]:
         return cte.relation, ()
     if file := file_of(node, scope):
         return reading.read(file), ()
-    if reading.rules.family in ("bigquery", "redshift") and node.args.get("db"):
+    if reading.rules.family in ("bigquery", "redshift") and db:
         names = [reading.name(part) for part in node.parts]
         if scope.table(names[:1]) and not any(path[-2:-1] == (node.db,) for path, _ in scope.paths):
             return _array_table(scope.path(names), reading.alias(node)[0], names[-1]), ()
@@ -184,6 +185,8 @@ def _function(
         parts = [_function(call, None, [], scope)[0] for call in calls]
         values = [value for part in parts for value in part.values or [part.find("") or CONSTANT]]
         names = [name for part in parts for name in part.names or ["?column?"]]
+        if node.args.get("ordinality"):
+            names, values = [*names, "ordinality"], [*values, ROW_COUNT]
         return Relation(names, values).named(listed[: len(names)]), alias
     call = node if isinstance(node, exp.Unnest) else node.this
     if call is None or isinstance(call, exp.Literal | exp.DynamicIdentifier | exp.Parameter):

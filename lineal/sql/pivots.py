@@ -124,7 +124,7 @@ def _unpivot(node: exp.Expr, scope: Scope) -> Relation:
     if not node.args.get("include_nulls"):
         rows += [(value, "filter") for value in values]
     kept = only(scope.row, lambda name, _: name not in used)
-    if node.args.get("value_columns_first"):
+    if node.args.get("value_columns_first") or reading.rules.family == "bigquery":
         return _beside(kept, [*names, label], [*values, CONSTANT], rows)
     return _beside(kept, [label, *names], [CONSTANT, *values], rows)
 

@@ -85,7 +85,8 @@ class Projection:
     def _add_any(self, item: exp.Expr) -> None:
         scope, reading = self._scope, self._scope.reading
         node = item.this if isinstance(item, exp.Alias | exp.Aliases) else item
-        alias = reading.name(item.args["alias"]) if isinstance(item, exp.Alias) else None
+        # T-SQL's `name = (SELECT ...)` leaves the alias on the subquery.
+        alias = reading.alias(item)[0] if isinstance(item, exp.Alias | exp.Subquery) else None
         listed = [reading.name(name) for name in item.expressions] if isinstance(item, exp.Aliases) else []
         if reading.source.may_expand:
             for generator in node.find_all(*GENERATORS):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from lineal.sql.expressions import collect, is_aggregate
+from lineal.sql.expressions import collect, defined, is_aggregate
 from lineal.sql.from_clause import add_joins, add_pivots, add_table, values_table
 from lineal.sql.limits import MAX_QUERY_DEPTH, Unresolvable
 from lineal.sql.pivots import matched, pivoted
@@ -14,7 +14,7 @@ from lineal.sql.scope import Cte, Scope
 from lineal.sql.set_operations import combine, every_column
 from lineal.sql.stars import excluding
 from lineal.sql.trees import parse
-from lineal.sql.values import CONSTANT, ROW_COUNT, Relation, Use, derive
+from lineal.sql.values import CONSTANT, ROW_COUNT, Relation, Use, Value, derive
 from lineal.sql.writes import WRITERS
 
 _FILTERS = ("where", "prewhere", "connect", "having", "qualify", "limit", "offset")
@@ -212,9 +212,17 @@ def _from(node: exp.Expr, scope: Scope) -> None:
         scope.row = matched(match, scope)
         scope.tables[reading.alias(match)[0] or ""] = scope.row
     if args.get("connect"):
-        row = scope.row
-        index = {reading.rules.case.column("level"): ROW_COUNT, **row.index}
-        scope.row = Relation(row.names, row.values, row.rests, row.rows, row.placed, index)
+        _add_hidden(reading.rules.case.column("level"), ROW_COUNT, scope)
+    if reading.rules.family == "spark" and args.get("group"):
+        for key in args["group"].expressions:
+            if type(key) is exp.Anonymous and (name := key.name.lower()) in ("window", "session_window"):
+                _add_hidden(name, defined(key, scope), scope)
+
+
+def _add_hidden(name: str, value: Value, scope: Scope) -> None:
+    """A column that can be named, but that no star lists."""
+    row = scope.row
+    scope.row = Relation(row.names, row.values, row.rests, row.rows, row.placed, {name: value, **row.index})
 
 
 def _filters(node: exp.Expr, scope: Scope, projection: Projection, uses: list[Use]) -> None:

@@ -34,6 +34,7 @@ _REWRITES = [
     (r"(?<= )WITH (?:NO DATA|DATA|NO SCHEMA BINDING|(?:\w+ )?CHECK OPTION) $", ""),
     (r"(?<= )(SET |, )((?:[\w\"]+ \. )*[\w\"]+ )([-+*/%&|^] )= ", r"\1 \2 = \2 \3"),
     (r"(?<= )APPLY (?=\( \S+ , )", "list_apply"),
+    (r"(?<= )GROUP_BY (?=WINDOW \( )", "GROUP BY (),"),
     (r"(?<= )INSERT BY POSITION ", "INSERT"),
     (r"(?<= )UPDATE BY NAME ", "UPDATE SET *"),
     (rf"(?<![^ ])DELETE FROM ({NAME})(?=OUTPUT )", r"DELETE \1"),

@@ -78,7 +78,7 @@ def derive(uses: Sequence[Use]) -> Value:
     return Value(direct, indirect or _NOTHING, (), gap, counts_rows, uses)
 
 
-def derive_with_fields(uses: Sequence[Use]) -> Value:
+def derive_with_fields(uses: Sequence[Use], by_name: bool = True) -> Value:
     """For an operation that hands structs on as they are, such as `coalesce` or `array_agg`."""
     value = derive(uses)
     flowing = [(operand, role) for operand, role in uses if role in DIRECT_ROLES and operand.direct]
@@ -86,7 +86,9 @@ def derive_with_fields(uses: Sequence[Use]) -> Value:
     shapes = [(operand.fields, role) for operand, role in flowing if operand.fields]
     if shapes and len(shapes) == len(flowing):
         steering = [use for use in uses if use not in flowing]
-        value.fields = once(lambda: _merge_fields([(shape(), role) for shape, role in shapes], steering))
+        value.fields = once(
+            lambda: _merge_fields([(shape(), role) for shape, role in shapes], steering, by_name)
+        )
     return value
 
 
@@ -104,15 +106,15 @@ def once(make: Callable[[], Relation]) -> Callable[[], Relation]:
     return remembered
 
 
-def _merge_fields(shapes: list[tuple[Relation, Role]], steering: list[Use]) -> Relation:
+def _merge_fields(shapes: list[tuple[Relation, Role]], steering: list[Use], by_name: bool) -> Relation:
     first = shapes[0][0]
 
     def merged(name: str, position: int | None = None) -> Value:
         uses = list(steering)
         for shape, role in shapes:
-            found = shape.find(name) or (None if position is None else shape.at(position))
-            uses.append((found or CONSTANT, role))
-        return derive_with_fields(uses)
+            found = shape.find(name) if by_name or position is None or shape.gap else None
+            uses.append((found or (position is not None and shape.at(position)) or CONSTANT, role))
+        return derive_with_fields(uses, by_name)
 
     values = [merged(name, position) for position, name in enumerate(first.names)]
     rests = tuple(Rest(rest.tier, rest.why, merged) for rest in first.rests if rest.tier is Tier.OPEN)

@@ -74,12 +74,12 @@ def _function(node: exp.Expr, scope: Scope, role: Role, uses: list[Use]) -> None
 
 @handles(exp.Case)
 def _case(node: exp.Case, scope: Scope, role: Role, uses: list[Use]) -> None:
-    conditions, results = [node.args.get("this")], [node.args.get("default")]
+    conditions, results = [node.args.get("this")], []
     for branch in node.args["ifs"]:
         conditions.append(branch.args["this"])
         results.append(branch.args["true"])
     collect(conditions, scope, steer(role, "conditional"), uses)
-    collect(results, scope, role, uses)
+    collect([*results, node.args.get("default")], scope, role, uses)
 
 
 @handles(exp.Count)

@@ -5,6 +5,7 @@ from sqlglot import exp
 from lineal.sql.expressions.walk import collect, defined, handles, value_of
 from lineal.sql.scope import Scope
 from lineal.sql.stars import expand_star, is_star
+from lineal.sql.structs import name_fields
 from lineal.sql.values import Relation, Rest, Role, Use, Value
 
 _ELEMENTS = (exp.Bracket, exp.GetExtract, exp.StructExtract, exp.JSONExtract, exp.JSONExtractScalar)
@@ -115,7 +116,23 @@ def collect_struct(node: exp.Expr, scope: Scope, role: Role, uses: list[Use]) ->
             scope.reading.source.kept_names.add(key.name)
         names.append(scope.reading.name(key) if is_named else f"_field_{position}")
         values.append(defined(inner, scope))
-    uses.append((Relation(names, values, rests, placed=placed).whole_row(), role))
+    uses.append((_struct(Relation(names, values, rests, placed=placed), node, scope), role))
+
+
+@handles(exp.Tuple)
+def _tuple(node: exp.Tuple, scope: Scope, role: Role, uses: list[Use]) -> None:
+    """In an array or a cast, `(a, b)` is a struct whose fields have no names."""
+    if isinstance(node.parent, exp.Array | exp.Cast):
+        values = [defined(member, scope) for member in node.expressions]
+        names = [f"_field_{position + 1}" for position in range(len(values))]
+        uses.append((_struct(Relation(names, values), node, scope), role))
+    else:
+        collect(node.expressions, scope, role, uses)
+
+
+def _struct(fields: Relation, node: exp.Expr, scope: Scope) -> Value:
+    value, cast = fields.whole_row(), node.parent
+    return name_fields(value, cast.to, scope.reading) if isinstance(cast, exp.Cast) else value
 
 
 def _extended(struct: exp.Expr, scope: Scope) -> Relation:
