@@ -73,6 +73,7 @@ class Rules:
     using_columns_lead: bool
     implicit_recursion: bool
     has_row_values: bool
+    matches_fields_by_name: bool
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -120,4 +121,5 @@ def rules_of(name: str) -> Rules:
         using_columns_lead=family not in ("duckdb", "sqlite"),
         implicit_recursion=family in ("oracle", "snowflake", "sqlite", "tsql"),
         has_row_values=family in ("", "bigquery", "duckdb", "postgres"),
+        matches_fields_by_name=family not in ("bigquery", "spark", "trino"),
     )

@@ -41,10 +41,11 @@ def map_arguments(node: exp.Expr) -> list[exp.Expr]:
 
 
 def name_fields(value: Value, cast_to: exp.Expr, reading: Reading) -> Value:
-    """A cast to a struct type names the fields by position, unless they have those names already."""
+    """A cast to a struct type names the fields by position, unless the dialect matches them by name."""
     while cast_to.args.get("this") == exp.DType.ARRAY and cast_to.expressions:
         cast_to = cast_to.expressions[0]
     names = [reading.name(member) for member in cast_to.expressions if isinstance(member, exp.ColumnDef)]
     if names and (fields := value.fields):
-        value.fields = once(lambda: fields() if set(names) <= set(fields().names) else fields().named(names))
+        is_named = reading.rules.matches_fields_by_name and set(names) <= set(fields().names)
+        value.fields = fields if is_named else once(lambda: fields().named(names))
     return value

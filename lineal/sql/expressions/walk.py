@@ -83,9 +83,8 @@ def _built_map(arguments: list[exp.Expr], is_aggregate: bool, scope: Scope) -> V
 def _with_fields(node: exp.Expr, uses: list[Use], scope: Scope) -> Value:
     if not keeps_fields(node):
         return derive(uses)
-    by_name = scope.reading.rules.family not in ("bigquery", "spark", "trino")
     # `collect` meets the operands last to first, and the first names the fields.
-    value = derive_with_fields(uses[::-1], by_name)
+    value = derive_with_fields(uses[::-1], scope.reading.rules.matches_fields_by_name)
     return name_fields(value, node.to, scope.reading) if isinstance(node, exp.Cast) else value
 
 
