@@ -1,6 +1,6 @@
 """The Lineage tab in Chromium and a real Airflow, on a large store.
 
-    python -m benchmarks.ui [--models 5000] [--rounds 3]
+    python -m benchmarks.ui [--models 5000] [--rounds 3] [--cases team whole hub wide]
 
 Each step runs from the click to the first frame that shows its result. Nothing hovers first, so nothing is
 fetched ahead. The peer is Airflow's own Tasks tab, in the same run. After the wall times come the CPU times
@@ -85,15 +85,15 @@ def _at_rest(page, cpu) -> list[float]:
     return cpu()
 
 
-def report(page, url: str, server: psutil.Process, rounds: int) -> None:
+def report(page, url: str, server: psutil.Process, rounds: int, cases: list[str]) -> None:
     samples = defaultdict(list)
-    for dag_id in [*CASES] * rounds:
+    for dag_id in cases * rounds:
         for step, cost in measure(page, url, dag_id, server).items():
             samples[step, dag_id].append(cost)
     for at, title in enumerate(("Wall, ms", "Page's CPU", "Server's CPU")):
-        print(f"\n{title:22}", *(f"{case:>16}" for case in CASES.values()))
+        print(f"\n{title:22}", *(f"{CASES[case]:>16}" for case in cases))
         for step in STEPS:
-            costs = ([cost[at] for cost in samples[step, dag_id]] for dag_id in CASES)
+            costs = ([cost[at] for cost in samples[step, dag_id]] for dag_id in cases)
             print(f"{step:22}", *(f"{median(each):16.0f}" if each else " " * 16 for each in costs))
 
 
@@ -101,6 +101,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", type=int, default=5000)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=[*CASES])
     options = parser.parse_args()
     bundle = Path(airflow_plugin.__file__).with_name("static") / "lineal.js"
     print(f"First load: {len(gzip.compress(bundle.read_bytes())) / 1000:.0f} KB gzipped")
@@ -117,7 +118,7 @@ def main() -> None:
             airflow.start()
             airflow.processes.wait_until(lambda: airflow.rest("GET", "/dags")["dags"], "the DAGs")
             server = next(each for each in psutil.Process().children() if "api" in " ".join(each.cmdline()))
-            report(logged_in_page(browser, airflow), airflow.url, server, options.rounds)
+            report(logged_in_page(browser, airflow), airflow.url, server, options.rounds, options.cases)
         finally:
             airflow.stop()
 

@@ -35,7 +35,11 @@ class Borrower:
     def may_be_stale(self, book: SchemaBook) -> bool:
         """A schema may also have come and gone between its sightings."""
         turns = {at for dataset in self.borrowed for at in book.stored[dataset].turns()}
-        moments = (self.last_seen, *(at for at in turns if self.first_seen < at < self.last_seen))
+        moments = (
+            self.first_seen,
+            self.last_seen,
+            *(at for at in turns if self.first_seen < at < self.last_seen),
+        )
         return not all(self.holds(book, at) for at in moments)
 
     def holds(self, book: SchemaBook, at: float) -> bool:

@@ -65,14 +65,23 @@ def read_lineage(
     job_id: int, code_id: int, lineage: Lineage, columns_of: ColumnsOf, mask: Callable[[str], str] | None
 ) -> Reading:
     reading = Reading(0, code_id, {}, {}, defaultdict(list))
+    # The columns that the job's earlier statements gave their tables.
+    made: dict[int, list[str]] = {}
 
     def noted_columns_of(dataset: Dataset) -> Sequence[str] | None:
         names = columns_of(dataset)
         if dataset.id not in reading.lookups:
             reading.lookups[dataset.id] = columns_digest(names)
-        return names
+        return names or made.get(dataset.id)
 
-    resolved = [resolve_statement(statement, noted_columns_of, mask) for statement in lineage.statements]
+    resolved = []
+    for each in lineage.statements:
+        resolved.append(resolve_statement(each, noted_columns_of, mask))
+        made |= {
+            claim.output_id: list(claim.columns)
+            for claim in resolved[-1].claims
+            if claim.defines_columns and not claim.gap
+        }
     mapped = {dataset_of(mapping.target) for mapping in lineage.mappings}
     for statement in resolved:
         # An INSERT of values cannot say where they came from, and the job's own mappings can.

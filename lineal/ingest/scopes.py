@@ -25,7 +25,10 @@ class StoredScope(NamedTuple):
     environment: str
 
 
-def record_scopes(connection: Connection, observations: Sequence[Observation]) -> list[StoredScope]:
+def record_scopes(
+    connection: Connection, observations: Sequence[Observation]
+) -> tuple[list[StoredScope], set[int]]:
+    """Also returns the claims that moved to another environment."""
     ids = [scope_id_of(each.scope.key, each.environment) for each in observations]
     stored = {key: row._asdict() for key, row in bulk.fetch_by_id(connection, scopes, set(ids)).items()}
     records, families = dict(stored), {}
@@ -36,9 +39,12 @@ def record_scopes(connection: Connection, observations: Sequence[Observation]) -
     changed = [record for key, record in records.items() if record != stored.get(key)]
     bulk.upsert(connection, scopes, bulk.in_column_order(scopes, changed))
     environments = {key: record["environment"] for key, record in records.items()}
+    moved_claims: set[int] = set()
     for family, at in families.items():
-        environments |= _sort_family(connection, family, at)
-    return [StoredScope(key, environments[key]) for key in ids]
+        for scope in _displaced(connection, family, at):
+            environments[scope.id] = scope.environment
+            moved_claims |= _move(connection, scope)
+    return [StoredScope(key, environments[key]) for key in ids], moved_claims
 
 
 def _merged(before: dict[str, Any], scope_id: int, observation: Observation) -> dict[str, Any]:
@@ -61,7 +67,8 @@ def _merged(before: dict[str, Any], scope_id: int, observation: Observation) -> 
     }
 
 
-def _sort_family(connection: Connection, family: str, now: float) -> dict[int, str]:
+def _displaced(connection: Connection, family: str, now: float) -> list[StoredScope]:
+    """The project's targets that belong in another environment than they are in."""
     targets = connection.execute(scopes.select().where(scopes.c.family == family)).all()
     ids = [target.id for target in targets]
     query = select(listings.c.scope_id, func.min(listings.c.at)).group_by(listings.c.scope_id)
@@ -71,16 +78,18 @@ def _sort_family(connection: Connection, family: str, now: float) -> dict[int, s
         return min(first_seen.get(each, now) for each in (target.id, target.replaces_id)), target.id
 
     environments = _environments(sorted(targets, key=age))
-    for target in targets:
-        if (environment := environments[target.id]) != target.environment:
-            connection.execute(
-                scopes.update().where(scopes.c.id == target.id).values(environment=environment)
-            )
-            its_jobs = select(jobs.c.id).where(jobs.c.scope_id == target.id)
-            connection.execute(
-                spans.update().where(spans.c.job_id.in_(its_jobs)).values(environment=environment)
-            )
-    return environments
+    return [
+        StoredScope(each.id, environments[each.id])
+        for each in targets
+        if environments[each.id] != each.environment
+    ]
+
+
+def _move(connection: Connection, scope: StoredScope) -> set[int]:
+    connection.execute(scopes.update().where(scopes.c.id == scope.id).values(environment=scope.environment))
+    its_own = spans.c.job_id.in_(select(jobs.c.id).where(jobs.c.scope_id == scope.id))
+    connection.execute(spans.update().where(its_own).values(environment=scope.environment))
+    return set(connection.scalars(select(spans.c.claim_id).where(its_own)))
 
 
 def _environments(targets: list[Any]) -> dict[int, str]:

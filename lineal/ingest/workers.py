@@ -48,7 +48,7 @@ class Workers:
         if not self._pool and self._most > 1 and count >= WORTH_A_POOL:
             context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
             size = min(self._most, max(count // _REPORTS_A_WORKER, 1))
-            self._pool = ProcessPoolExecutor(size, context, _start_worker)
+            self._pool = ProcessPoolExecutor(size, context, start_worker)
 
     def read_ahead(self, observation: Observation, mask_key: bytes) -> None:
         """Start on what the observation's own catalog settles, before there is a store to ask."""
@@ -84,7 +84,7 @@ class Workers:
                 self._given |= {report.key: (future, place) for place, report in enumerate(part)}
 
 
-def _start_worker() -> None:
+def start_worker() -> None:
     # Frozen, the parent's objects are neither scanned nor copied by this garbage collector.
     gc.freeze()
     # Ctrl-C in the middle of an answer would leave the parent waiting for the rest of it.

@@ -57,12 +57,14 @@ def _transaction(
     observations, mask_key = [with_loaders(each) for each in observations], store.mask_key
     with store.write() as connection:
         stored_schemas = cache(partial(StoredSchemas, connection))
+        scopes, moved_claims = record_scopes(connection, observations)
         intakes = [
             Intake(observation, scope, SchemaBook(stored_schemas(scope.environment)), mask_key)
-            for observation, scope in zip(observations, record_scopes(connection, observations), strict=True)
+            for observation, scope in zip(observations, scopes, strict=True)
         ]
         record_jobs(connection, [(each.observation, each.scope.id) for each in intakes], mask_key)
         _record_graph(connection, intakes, workers, on_job)
+        reread_borrowers(connection, outputs_of(connection, moved_claims))
     return [intake.summary for intake in intakes]
 
 

@@ -130,3 +130,25 @@ def test_reading_ahead_is_dropped_where_the_store_knows_better(store, monkeypatc
         workers.read_ahead(built, store.mask_key)
         ingest(store, built, workers=workers)
     assert flows(store) == {"a.y -> m.y", "b.w -> n.w"}
+
+
+def test_a_run_from_before_a_late_schema_keeps_the_columns_of_its_time(store):
+    def schema(hour, columns):
+        return task_run("e.look", hour, "select 1 from a", schemas={"a": columns})
+
+    copies = [task_run("d.t", hour, "create table t as select * from a") for hour in (2, 4)]
+    store_all(store, schema(3, "y int"), *copies, schema(1, "x int"))
+    assert (flows(store, as_of=START + 2.5 * HOUR), flows(store)) == ({"a.x -> t.x"}, {"a.y -> t.y"})
+
+
+def test_a_target_that_leaves_production_takes_its_columns_along(store):
+    reader = task_run("d.t", 3, "create table t as select * from m")
+    trial = project(2, {"m": "select x from a"}, target="dev")
+    store_all(store, trial, reader, project(1, {"n": "select y from a"}))
+    assert flows(store) == {"a.y -> n.y"}
+
+
+def test_a_statement_sees_the_table_that_its_job_has_just_made(store):
+    run = task_run("d.t", 1, "create table t as select x from a", "create view v as select * from t")
+    assert store_all(store, run).gaps == {}
+    assert flows(store) == {"a.x -> t.x", "t.x -> v.x"}

@@ -53,7 +53,15 @@ def running_postgres(kept_in=None):
     ):
 
         def control(*arguments):
-            command = [Path(pg_ctl).resolve(), "--silent", "-D", "data", "-l", "log", *arguments]
+            command = [
+                Path(pg_ctl).resolve(),
+                "--silent",
+                "-D",
+                Path(folder, "data"),
+                "-l",
+                "log",
+                *arguments,
+            ]
             subprocess.run(command, user=user, cwd=folder, check=True)
 
         if not Path(folder, "data").exists():
