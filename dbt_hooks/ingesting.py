@@ -1,6 +1,7 @@
 """Stores a folder of dbt's artifacts."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from lineal.store.database import Store
 
 _ARTIFACTS = ("manifest.json", "run_results.json", "sources.json", "catalog.json")
+_BYTES_A_NODE = 2000
+"""Of a manifest, at the least. It is read while the workers start."""
 
 
 def ingest_folder(folder: Path, instance: str | None) -> None:
@@ -34,6 +37,8 @@ def ingest_folder(folder: Path, instance: str | None) -> None:
         first = None
         # With no store yet there is nothing to ask one, and bad artifacts should not leave one behind.
         if not (settings.db or (settings.home / "lineal.db").exists() or settings.inbox.exists()):
+            with suppress(OSError):
+                workers.get_ready_for((folder / "manifest.json").stat().st_size // _BYTES_A_NODE)
             first = _observe_folder(folder, instance, None)
             first.environment = settings.env
             workers.read_ahead(first, new_mask_key())

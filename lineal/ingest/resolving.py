@@ -41,8 +41,8 @@ class ReportReader:
     ) -> Iterator[tuple[Report, Reading]]:
         """The reports of one observation."""
         if workers:
-            unread = {each.key: each for each in reports if not self._earlier.of(each.key)}
-            workers.get_ready_for(unread.values())
+            with_sql = {each.key for each in reports if each.lineage.statements}
+            workers.get_ready_for(sum(not self._earlier.of(key) for key in with_sql))
         for wave in _waves(reports, book):
             for report, reading in _read_wave(wave, self._earlier, book, workers):
                 book.learn(reading, report.at, was_built=report.lineage.evidence != "intended")

@@ -6,9 +6,10 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import suppress
+from importlib import import_module
 from typing import Self
 
 from lineal.ingest.names import dataset_of
@@ -42,21 +43,20 @@ class Workers:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def get_ready_for(self, reports: Collection[Report]) -> None:
-        """Only enough SQL is worth processes."""
-        count = sum(bool(report.lineage.statements) for report in reports)
+    def get_ready_for(self, count: int) -> None:
+        """Start, if that many reports with SQL are worth processes. They load the parser meanwhile."""
         if not self._pool and self._most > 1 and count >= WORTH_A_POOL:
             context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
             size = min(self._most, max(count // _REPORTS_A_WORKER, 1))
             self._pool = ProcessPoolExecutor(size, context, start_worker)
+            self._pool.submit(_load_parser)
 
     def read_ahead(self, observation: Observation, mask_key: bytes) -> None:
         """Start on what the observation's own catalog settles, before there is a store to ask."""
-        reports = reports_of(observation, mask_key)
-        self.get_ready_for(reports)
         if self._pool:
             tables = ((dataset_of(each.ref), each.columns) for each in observation.datasets if each.columns)
             catalog = {table.id: list(table.by_name(columns)) for table, columns in tables}
+            reports = reports_of(observation, mask_key)
             settled = [report for report in reports if report.known_inputs <= catalog.keys()]
             self._give(settled[: 2 * _REPORTS_A_WORKER], lambda dataset_id, _: catalog.get(dataset_id))
 
@@ -97,6 +97,10 @@ def _end_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
+
+
+def _load_parser() -> None:
+    import_module("lineal.sql.script")
 
 
 def _read(reports: list[Report], schemas: list[dict[int, Sequence[str] | None]]) -> list[Reading]:

@@ -127,6 +127,7 @@ def test_reading_ahead_is_dropped_where_the_store_knows_better(store, monkeypatc
     built.jobs, built.datasets = built.jobs[1:], built_with_catalog("x int", 1).datasets
     built.datasets += project(5, {}, schemas={"b": "w int"}).datasets
     with Workers() as workers:
+        workers.get_ready_for(len(built.jobs))
         workers.read_ahead(built, store.mask_key)
         ingest(store, built, workers=workers)
     assert flows(store) == {"a.y -> m.y", "b.w -> n.w"}
