@@ -52,7 +52,7 @@ class Workers:
             self._pool.submit(_load_parser)
 
     def read_ahead(self, observation: Observation, mask_key: bytes) -> None:
-        """Start on what the observation's own catalog settles, before there is a store to ask."""
+        """Give the workers that are ready what the observation's catalog settles, with no store to ask."""
         if self._pool:
             tables = ((dataset_of(each.ref), each.columns) for each in observation.datasets if each.columns)
             catalog = {table.id: list(table.by_name(columns)) for table, columns in tables}

@@ -18,7 +18,9 @@ KILLED_AMID_WORK = """
 import multiprocessing, os, signal
 from lineal.ingest.workers import Workers
 from tests.support.observations import project
-Workers().read_ahead(project(1, {f"m{n}": "select 1 as x" for n in range(100)}), b"key")
+workers = Workers()
+workers.get_ready_for(100)
+workers.read_ahead(project(1, {f"m{n}": "select 1 as x" for n in range(100)}), b"key")
 print(len(multiprocessing.active_children()), flush=True)
 os.kill(os.getpid(), signal.SIGKILL)
 """
@@ -27,6 +29,7 @@ os.kill(os.getpid(), signal.SIGKILL)
 def test_what_a_killed_worker_had_is_resolved_all_the_same(store):
     built = project(1, {f"m{number}": "select x from a" for number in range(100)})
     with Workers() as workers:
+        workers.get_ready_for(100)
         workers.read_ahead(built, store.mask_key)
         for worker in multiprocessing.active_children():
             worker.kill()
