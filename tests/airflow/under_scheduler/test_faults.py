@@ -8,8 +8,16 @@ import pytest
 
 
 @pytest.fixture
-def lineage(ran):
-    return ran("faults")
+def lineage(ran, airflow):
+    recorded = ran("faults")
+
+    def have_reported():
+        tasks = ("facets_hang", "catalog_hangs")
+        return all(each.sent_lineage for task in tasks for each in recorded.tries(f"faults.{task}"))
+
+    # Airflow hears of a task's success before its listener has waited out the deadline.
+    airflow.wait_until(have_reported, "the reports of the tasks that hang")
+    return recorded
 
 
 def complaints(airflow, task):
