@@ -36,7 +36,7 @@ def ingest_folder(folder: Path, instance: str | None) -> None:
     with Workers() as workers:
         first = None
         # With no store yet there is nothing to ask one, and bad artifacts should not leave one behind.
-        if not (settings.db or (settings.home / "lineal.db").exists() or settings.inbox.exists()):
+        if not (settings.db or settings.default_store.exists() or settings.inbox.exists()):
             with suppress(OSError):
                 workers.get_ready_for((folder / "manifest.json").stat().st_size // _BYTES_A_NODE)
             first = _observe_folder(folder, instance, None)

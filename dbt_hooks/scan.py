@@ -51,5 +51,5 @@ def scan_project(request: ScanRequest) -> Scan | None:
 
 def _existing_store() -> Store | nullcontext[None]:
     settings = located(Settings.load())
-    exists = not settings.url and (settings.db or (settings.home / "lineal.db").exists())
+    exists = not settings.url and (settings.db or settings.default_store.exists())
     return Store(settings) if exists else nullcontext()

@@ -78,8 +78,12 @@ class Settings:
         return self.home / "quarantine"
 
     @property
+    def default_store(self) -> Path:
+        return self.home / "lineal.db"
+
+    @property
     def store_url(self) -> str:
-        return self.db or f"sqlite:///{self.home / 'lineal.db'}"
+        return self.db or f"sqlite:///{self.default_store}"
 
     @property
     def environment(self) -> str:

@@ -44,7 +44,7 @@ def checks(_project_dir: Path) -> Iterator[Finding]:
     with Store(settings) as store:
         with store.write():
             yield Finding("ok", "Store", store.address + " (Airflow's database)" * bool(settings.schema))
-        if not store.is_sqlite and (unused := settings.home / "lineal.db").exists():
+        if not store.is_sqlite and (unused := settings.default_store).exists():
             remedy = f"`lineal restore {unused}` moves its lineage over. Then delete it."
             yield Finding("warning", "Store", f"{unused} is no longer in use.", remedy)
         yield from _inbox(store)

@@ -16,7 +16,7 @@ from lineal.errors import InputError
 from lineal.files import read_text
 from lineal.garbage import collector_paused
 from lineal.ingest.parsing import MAX_OBSERVATION_BYTES, parse_observation
-from lineal.ingest.workers import start_worker
+from lineal.ingest.workers import start_worker, usable_cores
 from lineal.model.diff import Diff, Migration, Proposal
 from lineal.model.observation import Observation
 from lineal.questions.diff import post_diff
@@ -58,7 +58,7 @@ def _both(read: Callable[[Path], Side], base: Path, head: Path) -> tuple[Side, S
     """Reading a large project is most of a diff, so BASE is read in a second process."""
     manifest = base / "manifest.json"
     is_large = os.path.isfile(manifest) and manifest.stat().st_size > _WORTH_A_PROCESS
-    if not (is_large and sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1):
+    if not (is_large and sys.platform == "linux" and usable_cores() > 1):
         return read(base), read(head)
     with collector_paused(), ProcessPoolExecutor(1, get_context("fork"), start_worker) as pool:
         apart, own = pool.submit(read, base), read(head)

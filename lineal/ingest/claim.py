@@ -29,6 +29,11 @@ class Claim:
     def output_id(self) -> int:
         return self.output.id if self.output else NOTHING
 
+    @property
+    def settles_columns(self) -> bool:
+        """Whether `columns` are all that its output has."""
+        return self.defines_columns and not self.gap
+
     def add_input(self, dataset: Dataset, *, opaque: bool) -> None:
         self.inputs[dataset] = opaque or self.inputs.get(dataset, False)
 
@@ -57,7 +62,7 @@ class Claim:
         reasons = [(name, reason) for name, (_, reason) in self.columns.items()]
         kind = self.output_type, self.gap, self.defines_columns, self.replaces_schema
         claim_id = id_of("claim", job_id, code_id, self.output_id, kind, inputs, reasons, edges)
-        defines = to_json(list(self.columns)) if self.defines_columns and not self.gap else None
+        defines = to_json(list(self.columns)) if self.settles_columns else None
         rows["claims"].append(
             (claim_id, self.output_id, code_id, self.output_type, self.gap, defines, self.replaces_schema)
         )

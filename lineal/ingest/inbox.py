@@ -93,7 +93,7 @@ def _drain_queue(store: Store, queue: Queue, wait: bool, drained: Drained) -> No
 
 def _name_of(store: Store) -> str:
     # The default store goes without its path, since containers mount one home in different places.
-    return _DEFAULT_STORE if Path(store.address) == store.settings.home / "lineal.db" else store.address
+    return _DEFAULT_STORE if Path(store.address) == store.settings.default_store else store.address
 
 
 def _in_groups(items: list[Item]) -> Iterator[list[Item]]:

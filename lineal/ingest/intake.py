@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from lineal.ingest.ids import run_id_of
 from lineal.ingest.names import Dataset, dataset_of
@@ -59,6 +60,7 @@ class Intake:
         subjects = {dataset_of(job.subject) for job in self.observation.jobs if job.subject}
         return subjects | {measurement.dataset for _, measurement in self._real()}
 
+    @cached_property
     def descriptions(self) -> list[tuple[int, int, float, str]]:
         return [
             (measurement.dataset.id, self.scope.id, self.observation.at, to_json(report.description))

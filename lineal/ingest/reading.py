@@ -78,9 +78,7 @@ def read_lineage(
     for each in lineage.statements:
         resolved.append(resolve_statement(each, noted_columns_of, mask))
         made |= {
-            claim.output_id: list(claim.columns)
-            for claim in resolved[-1].claims
-            if claim.defines_columns and not claim.gap
+            claim.output_id: list(claim.columns) for claim in resolved[-1].claims if claim.settles_columns
         }
     mapped = {dataset_of(mapping.target) for mapping in lineage.mappings}
     for statement in resolved:
@@ -109,7 +107,7 @@ def read_lineage(
             slot = id_of(slot)
         reading.slots[sign * slot] = claim.write_rows(job_id, code_id, reading.rows)
         reading.touched.update((claim.output_id, *(dataset.id for dataset in claim.inputs)))
-        if claim.defines_columns and not claim.gap:
+        if claim.settles_columns:
             reading.definitions[claim.output_id] = list(claim.columns), claim.replaces_schema
 
     reading.gaps = sorted({claim.gap for claim in sql_claims if claim.gap})

@@ -31,8 +31,7 @@ NamesOf = Callable[[int, float], Sequence[str] | None]
 
 class Workers:
     def __init__(self) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self._most = min(cores, _MOST_WORKERS)
+        self._most = min(usable_cores(), _MOST_WORKERS)
         self._pool: ProcessPoolExecutor | None = None
         self._given: dict[Key, tuple[Future[list[Reading]], int]] = {}
 
@@ -82,6 +81,10 @@ class Workers:
             with suppress(BrokenExecutor):
                 future = self._pool.submit(_read, part, schemas)
                 self._given |= {report.key: (future, place) for place, report in enumerate(part)}
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def start_worker() -> None:

@@ -121,7 +121,7 @@ def _record_datasets(
     """Return those whose schema history changed."""
     named = {dataset for intake in intakes for dataset in intake.datasets() if not versions.get(dataset.id)}
     bulk.insert_new(connection, tables.datasets, [dataset.row() for dataset in named])
-    described = [row for intake in intakes for row in intake.descriptions()]
+    described = [row for intake in intakes for row in intake.descriptions]
     bulk.upsert(connection, tables.descriptions, described, newer="at")
     return record_measurements(
         connection, [each for intake in intakes for each in intake.measurements()], versions
@@ -130,7 +130,7 @@ def _record_datasets(
 
 def _redescribed(connection: Connection, intake: Intake) -> set[int]:
     """The datasets that the scope describes now and did not in its last report, or the reverse."""
-    now = {row[0] for row in intake.descriptions()}
+    now = {row[0] for row in intake.descriptions}
     if not now:
         return set()
     described = tables.descriptions.c

@@ -43,7 +43,7 @@ def is_elsewhere(settings: Settings) -> bool:
     if (owner := recorded_owner(settings)) and owner.endswith(f", schema {SCHEMA}"):
         return True
     is_worker = settings.api_url or _is_barred_by_airflow()
-    return bool(is_worker) and not os.path.exists(settings.home / "lineal.db")
+    return bool(is_worker) and not os.path.exists(settings.default_store)
 
 
 def recorded_owner(settings: Settings) -> str | None:

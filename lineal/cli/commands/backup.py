@@ -31,7 +31,7 @@ def restore(
     # What waits in the inbox is newer than the backup, so it is ingested afterwards.
     with reachable_store() as store:
         rows = backup.restore(store, file, replace)
-    if file.resolve() == (store.settings.home / "lineal.db").resolve():
+    if file.resolve() == store.settings.default_store.resolve():
         # The store has moved, and its inbox goes with it.
         store.settings.inbox_owner.unlink(missing_ok=True)
     print(printable(f"Restored {counted(rows, 'row')} to {store.address}. Restart Airflow's API servers."))
